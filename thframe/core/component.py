@@ -1,0 +1,62 @@
+"""What every component has: a name, and options declared as attrs fields."""
+
+import reprlib
+from collections.abc import Iterator
+from typing import Any, ClassVar, TypeVar
+
+import attrs
+
+from thframe.core.errors import RecipeError
+
+T = TypeVar("T")
+
+_LIMITS = {
+    "minimum": ("at least", lambda value, limit: value >= limit),
+    "maximum": ("at most", lambda value, limit: value <= limit),
+    "above": ("above", lambda value, limit: value > limit),
+    "below": ("below", lambda value, limit: value < limit),
+}
+
+
+def option(
+    default: T,
+    doc: str,
+    *,
+    minimum: float | None = None,
+    maximum: float | None = None,
+    above: float | None = None,
+    below: float | None = None,
+) -> T:
+    """Declare an option once, for validation, `thframe show`, the schema and the reference."""
+    given = {"minimum": minimum, "maximum": maximum, "above": above, "below": below}
+    limits = {kind: limit for kind, limit in given.items() if limit is not None}
+    return attrs.field(default=default, validator=_check_limits, metadata={"doc": doc, **limits})
+
+
+def _check_limits(_: object, field: "attrs.Attribute[Any]", value: object) -> None:
+    if not isinstance(value, int | float):
+        return
+    for kind, (words, holds) in _LIMITS.items():
+        if kind in field.metadata and not holds(value, field.metadata[kind]):
+            raise RecipeError(f"must be {words} {field.metadata[kind]}, not {reprlib.repr(value)}")
+
+
+@attrs.frozen(kw_only=True)
+class Component:
+    """A part of a recipe. Its fields are its options, and it holds no state of a run."""
+
+    kind: ClassVar[str]
+    name: ClassVar[str]
+
+    @property
+    def title(self) -> str:
+        """How messages refer to this component."""
+        return f"{self.kind} {getattr(self, 'name', type(self).__name__)!r}"
+
+    def parts(self) -> Iterator["Component"]:
+        """Yield this component and all that it wraps, at any depth."""
+        yield self
+        for value in attrs.astuple(self, recurse=False):
+            for item in value if isinstance(value, tuple) else (value,):
+                if isinstance(item, Component):
+                    yield from item.parts()

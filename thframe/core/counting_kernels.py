@@ -1,0 +1,109 @@
+"""Compiled counting loops."""
+
+import numpy as np
+
+from thframe.core.arrays import Array, Integers
+from thframe.core.effort import in_shares
+from thframe.core.jit import kernel
+
+BLOCK = 1 << 30  # 32-bit counters cannot overflow within a block
+PAIRS_FROM = 1 << 19
+RUN = 64
+BATCH = 1024
+
+
+def tally(codes: Array) -> Integers:
+    """Return how often each uint8 or uint16 code occurs."""
+    if codes.itemsize == 1 and codes.size < PAIRS_FROM:
+        return _tally_bytes(codes)
+    count = _tally_byte_pairs if codes.itemsize == 1 else _tally_words
+    first, *rest = in_shares(lambda share: count(codes[share]), codes.size)
+    return sum(rest, first)
+
+
+@kernel()
+def _tally_bytes(codes: Array) -> Integers:
+    # Several tables, so that a run of one value does not wait on its own last increment.
+    tables = np.zeros((8, 264), np.uint32)
+    whole = len(codes) // 8 * 8
+    for i in range(whole // 8):
+        for lane in range(8):
+            tables[lane, codes[np.uint64(8 * i + lane)]] += np.uint32(1)
+    counts = np.zeros(256, np.int64)
+    for lane in range(8):
+        for code in range(256):
+            counts[code] += tables[lane, code]
+    for code in codes[whole:]:
+        counts[code] += 1
+    return counts
+
+
+def _tally_byte_pairs(codes: Array) -> Integers:
+    """Count two bytes with each increment."""
+    pairs = _tally_words(codes[: len(codes) // 2 * 2].view(np.uint16)).reshape(256, 256)
+    counts = pairs.sum(axis=0) + pairs.sum(axis=1)
+    counts[codes[-1]] += len(codes) % 2
+    return counts
+
+
+@kernel()
+def _tally_words(codes: Array) -> Integers:
+    counts = np.zeros(65_536, np.int64)
+    whole = len(codes) // RUN * RUN
+    for start in range(0, whole, BLOCK):
+        block = codes[start : min(start + BLOCK, whole)]
+        even, odd = np.zeros(65_536, np.uint32), np.zeros(65_536 + 64, np.uint32)[64:]
+        for run in range(len(block) // RUN):
+            at = np.uint64(run * RUN)
+            first = block[at]
+            if first == block[at + np.uint64(RUN - 1)]:
+                differences = np.uint16(0)
+                for i in range(RUN):
+                    differences |= block[at + np.uint64(i)] ^ first
+                if not differences:
+                    even[first] += np.uint32(RUN)
+                    continue
+            for i in range(RUN // 2):
+                even[block[at + np.uint64(2 * i)]] += np.uint32(1)
+                odd[block[at + np.uint64(2 * i + 1)]] += np.uint32(1)
+        for code in range(65_536):
+            counts[code] += even[code] + odd[code]
+    for code in codes[whole:]:
+        counts[code] += 1
+    return counts
+
+
+@kernel()
+def tally_cells(
+    pixels: Array, scale: float, first: float, size: int, known: Array
+) -> tuple[Integers, Array]:
+    """Count pixels by `ceil(pixel * scale) - first`, and return the finite ones that miss.
+
+    If `known` holds a value for each cell, a pixel with any other value misses too.
+    """
+    counts = np.zeros(size + 1, np.int64)
+    cells = np.empty(BATCH, np.uint32)
+    missed = np.empty(BATCH, pixels.dtype)
+    misses = 0
+    for start in range(0, len(pixels), BATCH):
+        batch = pixels[start : start + BATCH]
+        for i in range(len(batch)):
+            cell = np.ceil(batch[i] * scale) - first
+            cells[i] = np.int32(cell if (cell >= 0) & (cell < size) else size)
+        before = counts[size]
+        if len(known):
+            for i in range(len(batch)):
+                if cells[i] < size and known[cells[i]] != batch[i]:
+                    cells[i] = size
+                counts[cells[i]] += 1
+        else:
+            for i in range(len(batch)):
+                counts[cells[i]] += 1
+        if counts[size] > before:
+            if misses + BATCH > len(missed):
+                missed = np.concatenate((missed, missed))
+            for i in range(len(batch)):
+                if cells[i] == size and np.isfinite(batch[i]):
+                    missed[misses] = batch[i]
+                    misses += 1
+    return counts[:size], missed[:misses]

@@ -1,0 +1,94 @@
+"""A criterion scores each class from sums over its levels; a partition costs their total."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Array, Floats, Integers
+from thframe.core.component import Component
+from thframe.core.errors import PluginError
+from thframe.core.grid import discrete
+from thframe.core.histogram import Histogram
+
+
+@attrs.frozen(kw_only=True)
+class Criterion(Component):
+    """A cost per class, to be summed over classes and minimised."""
+
+    kind: ClassVar[str] = "criterion"
+
+    #: Whether the formula reads bin heights, so that continuous data must be binned first.
+    needs_bins: ClassVar[bool] = True
+
+    #: The cost as a plain function of two sums that Numba can compile. Give it only if the cost is
+    #: proven to obey the quadrangle inequality; `exact` then takes L log L steps instead of L².
+    monge_cost: ClassVar[Callable[[Any, Any], Any] | None] = None
+
+    def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
+        """Return what to sum over a class. `position` runs from 0 to 1 over the occupied levels."""
+        raise NotImplementedError
+
+    def cost(self, *sums: Floats) -> Floats:
+        """Return the cost of classes from their sums, element by element; infinity forbids one."""
+        raise NotImplementedError
+
+
+class ClassCosts:
+    """A criterion's cost for any run of levels of one histogram, in constant time."""
+
+    def __init__(self, criterion: Criterion, histogram: Histogram) -> None:
+        self.criterion = criterion
+        self.histogram = discrete(histogram) if criterion.needs_bins else histogram
+        position = self.histogram.values - self.histogram.values[0]
+        self.levels = len(position)
+        terms = criterion.terms(position / position[-1], self.histogram.counts.astype(float))
+        try:
+            self.terms = np.array(terms, float).reshape(len(terms), self.levels)
+        except ValueError as error:
+            raise PluginError(
+                f"{criterion.title} must give terms shaped like its counts"
+            ) from error
+        self._prefix: tuple[Floats, Floats] | None = None
+
+    def prefix(self) -> tuple[Floats, Floats]:
+        """Return running sums and their rounding errors, so a light class after a heavy one counts."""
+        if self._prefix is None:
+            sums, errors = np.zeros((2, len(self.terms), self.levels + 1))
+            np.cumsum(self.terms, axis=1, out=sums[:, 1:])
+            np.cumsum(self.terms - np.diff(sums, axis=1), axis=1, out=errors[:, 1:])
+            self._prefix = sums, errors
+        return self._prefix
+
+    def of_halves(self) -> Floats:
+        """Return the cost of two classes, for a cut after each level but the last."""
+        below = self.terms[:, :-1].cumsum(axis=1)
+        above = self.terms[:, :0:-1].cumsum(axis=1)
+        return self._cost(below) + self._cost(above)[::-1]
+
+    def of_runs(self, starts: Integers, ends: Integers) -> Floats:
+        """Return the cost of the levels `starts` ≤ level < `ends`; infinity where there are none."""
+        sums, errors = self.prefix()
+        runs = sums.take(ends, axis=1) - sums.take(starts, axis=1)
+        runs += errors.take(ends, axis=1) - errors.take(starts, axis=1)
+        empty = ends <= starts
+        np.copyto(runs, sums[:, -1].reshape(-1, *[1] * empty.ndim), where=empty)
+        costs = self._cost(runs)
+        costs[empty] = np.inf
+        return costs
+
+    def of_partitions(self, cuts: Integers) -> Floats:
+        """Return the cost of each row of ascending cuts, a cut being the number of levels below."""
+        edges = np.empty((len(cuts), cuts.shape[1] + 2), np.intp)
+        edges[:, 0], edges[:, 1:-1], edges[:, -1] = 0, cuts, self.levels
+        return self.of_runs(edges[:, :-1], edges[:, 1:]).sum(axis=1)
+
+    def thresholds(self, cuts: Array | list[int]) -> list[float]:
+        return [self.histogram.cut_after(cut - 1) for cut in cuts]
+
+    def _cost(self, sums: Floats) -> Floats:
+        costs = self.criterion.cost(*sums)
+        if np.shape(costs) != sums.shape[1:] or np.isnan(costs.min()):
+            raise PluginError(f"{self.criterion.title} returned NaN or the wrong shape")
+        return costs

@@ -1,0 +1,99 @@
+"""Evenly spaced views of a histogram, for methods that read its shape.
+
+They depend on the values alone and never on the pixel type, so an image gives the same bins as
+integers, as floats and when multiplied by a constant.
+"""
+
+import math
+
+import numpy as np
+
+from thframe.core.histogram import Histogram
+from thframe.core.levels import MAX_LEVELS, collapse
+
+BINS = 256
+TAIL = 0.005
+OUTLIER_SPANS = 3
+
+
+def lattice_step(histogram: Histogram) -> float | None:
+    """Return the spacing of the gray levels, or None if the data are in effect continuous."""
+    values = histogram.values
+    if histogram.width or len(values) < 2:
+        return None
+    gaps = np.diff(values)
+    span, step = float(values[-1] - values[0]), float(gaps.min())
+    if span < 2**53 and (gaps == np.rint(gaps)).all():
+        step = 1.0 if step == 1 else float(np.gcd.reduce(gaps.astype(np.int64)))
+        return step if span / step < MAX_LEVELS else None
+    if span >= step * 2 * MAX_LEVELS:
+        return None
+    multiples = np.rint(gaps / gaps[gaps < 1.5 * step].mean()).cumsum()
+    step = span / multiples[-1]
+    on_lattice = np.abs((values[1:] - values[0]) / step - multiples).max() < 0.05
+    return step if on_lattice and multiples[-1] < MAX_LEVELS else None
+
+
+def discrete(histogram: Histogram) -> Histogram:
+    """Return occupied bins of equal width: the gray levels, or 256 bins of continuous data.
+
+    Bins are halved while outliers leave most of them empty.
+    """
+    if lattice_step(histogram):
+        return histogram
+    values = histogram.values
+    span = values[-1] - values[0]
+    position = (values - values[0]) / span
+    enough = min(BINS // 4, len(values))
+    bins = float(BINS)
+    while bins < 2**50:
+        cells, counts = collapse(np.minimum(np.floor(position * bins), bins - 1), histogram.counts)
+        if len(cells) >= enough:
+            return Histogram.from_levels(values[0] + (cells + 0.5) / bins * span, counts)
+        bins *= 2
+    return histogram
+
+
+def dense(histogram: Histogram, most_bins: int = BINS) -> Histogram:
+    """Return evenly spaced bins, empty ones included, from the lowest value to the highest.
+
+    Each gray level is a bin if that makes at most `most_bins`. Otherwise whole levels are pooled,
+    or continuous data cut into 256 bins, without the outliers that would crowd the rest together.
+    """
+    step = lattice_step(histogram)
+    if step is None or (histogram.values[-1] - histogram.values[0]) / step >= most_bins:
+        histogram = without_outliers(histogram)
+        step = lattice_step(histogram)
+    low = histogram.values[0]
+    offsets = histogram.values - low
+    if step is None:
+        width = offsets[-1] / BINS
+        cells = np.minimum(offsets / width, BINS - 1).astype(np.intp)
+        low += width / 2
+    else:
+        levels = np.rint(offsets / step).astype(np.intp)
+        pooled = math.ceil((levels[-1] + 1) / most_bins)
+        cells, width = levels // pooled, step * pooled
+        low += step * (pooled - 1) / 2
+    counts = np.bincount(cells, histogram.counts)
+    return Histogram.from_levels(low + width * np.arange(len(counts)), counts)
+
+
+def frame(histogram: Histogram) -> Histogram:
+    """Return 256 evenly spaced bins to fit a model to. For 8-bit data they are levels 0 to 255."""
+    bins = dense(histogram)
+    size = len(bins.counts)
+    width = (bins.values[-1] - bins.values[0]) / (size - 1)
+    before = round(bins.values[0] / width)
+    if not 0 <= before <= BINS - size:
+        before = (BINS - size) // 2
+    counts = np.zeros(BINS)
+    counts[before : before + size] = bins.counts
+    return Histogram.from_levels(bins.values[0] + width * (np.arange(BINS) - before), counts)
+
+
+def without_outliers(histogram: Histogram) -> Histogram:
+    """Drop levels that lie over three times the span of the central 99% beyond it."""
+    low, high = histogram.quantile(TAIL), histogram.quantile(1 - TAIL)
+    reach = OUTLIER_SPANS * (high - low)
+    return histogram.between(low - reach, high + reach) if reach else histogram

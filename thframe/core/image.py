@@ -1,0 +1,199 @@
+"""An image in memory: pixels, what their axes mean, and which of them count."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Array, Floats, Mask
+from thframe.core.errors import InputError, suggest
+from thframe.core.histogram import Histogram, as_numbers
+
+COLOURS = ("red", "green", "blue")
+LUMA = (0.299, 0.587, 0.114)
+WHOLE_PATCH_PIXELS = 1 << 20
+PATCH_SIDE = 256
+PATCHES = 16
+
+Window = tuple[int | slice, ...]
+
+
+@attrs.define(eq=False)
+class Image:
+    """Pixels with a letter for each axis. Treat it as read-only: `replace` makes a changed copy.
+
+    Y and X span a plane. A channel axis comes last: S for red, green and blue, C for anything else.
+    `valid`, shaped like the pixels without that axis, is false where a pixel is left out.
+    `units` says what the values are once a step has changed them.
+    `geometry` is what a writer needs to make a mask overlay the source file.
+    """
+
+    pixels: Array
+    axes: str
+    valid: Mask | None = None
+    channel_names: tuple[str, ...] = ()
+    units: str = ""
+    geometry: Any = None
+
+    @classmethod
+    def from_array(cls, data: Any, axes: str | None = None) -> "Image":
+        """Wrap an array or a masked array. See `array_axes` for what its axes are taken to be."""
+        pixels = as_numbers(data, "the image")
+        if not pixels.ndim:
+            raise InputError("the image is a single number; give an array of pixels")
+        axes = array_axes(pixels.shape, axes)
+        valid = None if getattr(data, "mask", None) is None else ~np.ma.getmaskarray(data)
+        if channel := "S" if "S" in axes else "C" if "C" in axes else "":
+            pixels = np.moveaxis(pixels, axes.index(channel), -1)
+            valid = None if valid is None else valid.all(axis=axes.index(channel))
+            axes = axes.replace(channel, "") + channel
+        if channel == "S" and pixels.shape[-1] == 4:
+            return cls(pixels[..., :3], axes, valid).keeping(pixels[..., 3] != 0)
+        return cls(pixels, axes, valid)
+
+    @property
+    def has_channels(self) -> bool:
+        return self.axes[-1] in "SC"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of a mask of this image."""
+        return self.pixels.shape[:-1] if self.has_channels else self.pixels.shape
+
+    def replace(self, **changes: Any) -> "Image":
+        return attrs.evolve(self, **changes)
+
+    def keeping(self, keep: Mask) -> "Image":
+        """Leave out the pixels where `keep` is false."""
+        if keep.all():
+            return self
+        keep = np.broadcast_to(keep, self.shape)
+        return self.replace(valid=keep if self.valid is None else keep & self.valid)
+
+    def finite(self) -> "Image":
+        """Leave out the pixels that are NaN or infinite."""
+        if self.pixels.dtype.kind != "f":
+            return self
+        finite = np.isfinite(self.pixels)
+        return self.keeping(finite.all(axis=-1) if self.has_channels else finite)
+
+    def channel(self, which: int | str) -> "Image":
+        """Return one channel, by its index from 0 or its name."""
+        index = channel_index(which, self.axes, self.pixels.shape, self.channel_names)
+        if not self.has_channels:
+            return self
+        return self.replace(pixels=self.pixels[..., index], axes=self.axes[:-1], channel_names=())
+
+    def gray(self) -> "Image":
+        """Return one value per pixel. Colour becomes Rec. 601 luma, rounded for integers."""
+        if not self.has_channels:
+            return self
+        if self.axes[-1] == "S":
+            return self.replace(pixels=_luma(self.pixels), axes=self.axes[:-1], channel_names=())
+        if self.pixels.shape[-1] == 1:
+            return self.channel(0)
+        names = f" ({', '.join(self.channel_names)})" if self.channel_names else ""
+        raise InputError(
+            f"the image has {self.pixels.shape[-1]} channels{names}; "
+            "choose a channel with --channel or channel="
+        )
+
+    def window(self, where: Window) -> "Image":
+        """Return a part, given an integer or a slice for each axis of the mask."""
+        axes = "".join(a for a, w in zip(self.axes, where, strict=False) if isinstance(w, slice))
+        valid = None if self.valid is None else self.valid[where]
+        return self.replace(
+            pixels=self.pixels[where], axes=axes + self.axes[len(where) :], valid=valid
+        )
+
+    def planes(self) -> Iterator[Window]:
+        """Yield the window of each plane."""
+        across = [1 if a in "YX" else size for a, size in zip(self.axes, self.shape, strict=False)]
+        for index in np.ndindex(*across):
+            yield tuple(
+                slice(None) if a in "YX" else i for a, i in zip(self.axes, index, strict=False)
+            )
+
+    def histogram(self) -> Histogram:
+        """Count the gray values of the pixels that are not left out."""
+        pixels = self.gray().pixels
+        return Histogram.of(pixels if self.valid is None else pixels[self.valid])
+
+    def patch(self) -> Floats:
+        """Return this gray plane as two-dimensional floats, with NaN for what is left out."""
+        patch = np.atleast_2d(self.pixels).astype(np.result_type(self.pixels, np.float32))
+        if self.valid is not None:
+            patch[~np.atleast_2d(self.valid)] = np.nan
+        if self.pixels.dtype.kind == "f":
+            patch[np.isinf(patch)] = np.nan
+        return patch
+
+
+def array_axes(shape: tuple[int, ...], axes: str | None = None) -> str:
+    """Return the axes of a bare array. Unless given, (Y, X, 3 or 4) is colour and the rest gray."""
+    if axes is None:
+        if len(shape) == 3 and shape[-1] in (3, 4):
+            return "YXS"
+        if len(shape) == 3 and shape[-1] == 1:
+            return "YXC"
+        return "TZYX"[-len(shape) :].rjust(len(shape), "Q")
+    axes = axes.upper()
+    if len(axes) != len(shape) or not axes.isalpha() or "X" not in axes:
+        raise InputError(f"axes {axes!r} must give a letter, X among them, to each axis of {shape}")
+    if max(axes.count("S") + axes.count("C"), axes.count("Y"), axes.count("X")) > 1:
+        raise InputError(f"axes {axes!r} may hold one X, one Y and one of C and S")
+    if "S" in axes and shape[axes.index("S")] not in (3, 4):
+        raise InputError(f"axis S of {shape} must hold RGB or RGBA; other channels are called C")
+    return axes
+
+
+def channel_index(
+    which: int | str, axes: str, shape: tuple[int, ...], names: tuple[str, ...]
+) -> int:
+    """Return the position of a channel. Red, green and blue of a gray image are that image."""
+    channels = shape[-1] if axes[-1] in "SC" else 1
+    if isinstance(which, str):
+        known = [name.lower() for name in names or (() if axes[-1] == "C" else COLOURS)]
+        if which.lower() in known:
+            return min(known.index(which.lower()), channels - 1)
+        cure = suggest(which, known) if known else f"give an index from 0 to {channels - 1}"
+        raise InputError(f"the image has no channel named {which!r}; {cure}")
+    if not 0 <= which < channels:
+        raise InputError(f"there is no channel {which}: the image has {channels}, counted from 0")
+    return which
+
+
+def patch_windows(shape: tuple[int, ...], axes: str) -> list[Window]:
+    """Return where to sample a gray image: all of a small one, evenly spread parts of a large one.
+
+    The windows depend on the shape alone, so a file read piece by piece gives the same sample.
+    """
+    in_plane = [axis in "YX" for axis in axes]
+    across = [1 if inside else size for inside, size in zip(in_plane, shape, strict=True)]
+    planes = math.prod(across)
+    whole = math.prod(shape) <= WHOLE_PATCH_PIXELS and planes <= PATCHES
+    windows: dict[str, Window] = {}
+    for n in range(planes if whole else PATCHES):
+        plane = np.unravel_index(n if whole else n * planes // PATCHES, across)
+        window: list[int | slice] = []
+        for axis, size, index in zip(axes, shape, plane, strict=True):
+            side = size if whole else min(size, PATCH_SIDE)
+            start = (size - side) * (2 * (n // 4 if axis == "Y" else n % 4) + 1) // 8
+            window.append(slice(start, start + side) if axis in "YX" else int(index))
+        windows[str(window)] = tuple(window)
+    return list(windows.values())
+
+
+def _luma(rgb: Array) -> Array:
+    if rgb.dtype == np.uint8:
+        import PIL.Image
+
+        rows = rgb.reshape(-1, rgb.shape[-2], 3)
+        return np.asarray(PIL.Image.fromarray(rows).convert("L")).reshape(rgb.shape[:-1])
+    red, green, blue = (rgb[..., c].astype(np.float64) for c in range(3))
+    # Written around green, so that a gray image stored as colour keeps its values exactly.
+    with np.errstate(invalid="ignore"):
+        luma = green + LUMA[0] * (red - green) + LUMA[2] * (blue - green)
+    return (luma if rgb.dtype.kind == "f" else np.floor(luma + 0.5)).astype(rgb.dtype)

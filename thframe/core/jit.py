@@ -1,0 +1,41 @@
+"""Numba, set up once. Importing this is slow, so only kernel modules do, on first use."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Lets sums be reordered, and so vectorised, while NaN and infinity keep their meaning.
+REORDER = {"reassoc", "contract", "nsz"}
+
+
+def kernel(**options: Any) -> Callable[[F], F]:
+    """Compile a function, cached on disk where some folder is writable."""
+    options |= {"nogil": True, "error_model": "numpy"}
+
+    def decorate(function: F) -> F:
+        try:
+            return numba.njit(cache=True, **options)(function)
+        except RuntimeError:
+            return numba.njit(**options)(function)
+
+    return decorate
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("thframe."):
+            self.said = True
+            logging.getLogger("thframe").warning("thframe: compiling kernels for their first use")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

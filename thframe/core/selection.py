@@ -1,0 +1,98 @@
+"""What a selector is handed, and what it hands back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Literal, Protocol
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Floats
+from thframe.core.component import Component
+from thframe.core.errors import RecipeError
+from thframe.core.histogram import Histogram
+from thframe.core.image import Image
+from thframe.core.mixture import Fit
+from thframe.core.problem import Problem, Solution
+
+Classes = int | Literal["auto"]
+Foreground = Literal["bright", "dark"]
+
+MAX_CLASSES = 255  # label 255 marks the pixels that were left out
+
+
+class Solver(Protocol):
+    """The recipe's model, objective and optimizer, and the run's random generator."""
+
+    @property
+    def rng(self) -> "np.random.Generator": ...
+
+    def fit(self, bins: Histogram, classes: int) -> Fit:
+        """Fit the recipe's mixture to evenly spaced bins."""
+
+    def minimize(self, problem: Problem) -> Solution:
+        """Run the recipe's optimizer."""
+
+
+@attrs.define(eq=False)
+class Task:
+    """One request for thresholds.
+
+    `histogram` holds occupied levels only, as floats, and more of them than `classes`.
+    `image` is the gray image if it is in memory. `patches()` gives a bounded sample of its planes,
+    however large it is, with NaN for what is left out; for a bare histogram it gives none.
+    `bins`, if set, are the evenly spaced bins to fit in place of `frame(histogram)`.
+    """
+
+    histogram: Histogram
+    classes: Classes
+    foreground: Foreground
+    solver: Solver
+    image: Image | None = None
+    patches: Callable[[], list[Floats]] = list
+    bins: Histogram | None = None
+
+    def replace(self, **changes: Any) -> "Task":
+        return attrs.evolve(self, **changes)
+
+
+@attrs.define(eq=False)
+class Selection:
+    """A selector's answer. `reason` says why there are no thresholds, or what fallback was used."""
+
+    thresholds: Sequence[float]
+    reason: str = ""
+    fit: Fit | None = None
+    details: Mapping[str, Any] = attrs.field(factory=dict)
+
+
+@attrs.frozen(kw_only=True)
+class Selector(Component):
+    """Picks thresholds, in the image's units. A value at or below one is in the lower class."""
+
+    kind: ClassVar[str] = "selector"
+
+    #: "fit" if it calls `task.solver.fit`, "search" if it calls `task.solver.minimize`.
+    uses: ClassVar[Literal["fit", "search"] | None] = None
+    many_classes: ClassVar[bool] = False
+    auto_classes: ClassVar[bool] = False
+
+    def select(self, task: Task) -> Selection | Sequence[float]:
+        raise NotImplementedError
+
+    def check(self, classes: Classes) -> None:
+        """Raise `RecipeError` if this selector cannot make that many classes."""
+        if classes == "auto" and not self.auto_classes:
+            raise RecipeError(f"{self.title} cannot choose how many classes to make; give a number")
+        if classes != 2 and not self.many_classes:
+            raise RecipeError(
+                f"{self.title} makes 2 classes, not {classes}; for more, use the recipe otsu "
+                f"or the selector {{use: recursive, split: {self.name}}}"
+            )
+
+    def given_thresholds(self) -> Sequence[float]:
+        """Return thresholds that hold whatever the data, and so are used exactly as given."""
+        return ()
+
+    def needs_image(self) -> bool:
+        """Say whether it reads `task.image`, so that the whole image must be in memory."""
+        return False
