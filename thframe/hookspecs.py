@@ -1,0 +1,70 @@
+"""The hooks that a plugin implements: one for each kind of component.
+
+A plugin is a module named by an entry point in the group `thframe`.
+"""
+
+from collections.abc import Iterable
+
+import pluggy
+
+from thframe.core.criterion import Criterion
+from thframe.core.metric import Metric
+from thframe.core.mixture import Model, Objective
+from thframe.core.problem import Optimizer
+from thframe.core.selection import Selector
+from thframe.core.step import PrepareStep, RefineStep
+
+hookspec = pluggy.HookspecMarker("thframe")
+hookimpl = pluggy.HookimplMarker("thframe")
+
+
+@hookspec
+def thframe_models() -> Iterable[type[Model]]:  # type: ignore[empty-body]
+    """Return mixture models."""
+
+
+@hookspec
+def thframe_objectives() -> Iterable[type[Objective]]:  # type: ignore[empty-body]
+    """Return distances between a curve and a histogram."""
+
+
+@hookspec
+def thframe_optimizers() -> Iterable[type[Optimizer]]:  # type: ignore[empty-body]
+    """Return optimizers."""
+
+
+@hookspec
+def thframe_criteria() -> Iterable[type[Criterion]]:  # type: ignore[empty-body]
+    """Return costs per class."""
+
+
+@hookspec
+def thframe_selectors() -> Iterable[type[Selector]]:  # type: ignore[empty-body]
+    """Return ways to pick thresholds."""
+
+
+@hookspec
+def thframe_prepare_steps() -> Iterable[type[PrepareStep]]:  # type: ignore[empty-body]
+    """Return steps that run before the histogram."""
+
+
+@hookspec
+def thframe_refine_steps() -> Iterable[type[RefineStep]]:  # type: ignore[empty-body]
+    """Return steps that run on the mask."""
+
+
+@hookspec
+def thframe_metrics() -> Iterable[type[Metric]]:  # type: ignore[empty-body]
+    """Return scores for experiments."""
+
+
+HOOKS = {
+    Model: "thframe_models",
+    Objective: "thframe_objectives",
+    Optimizer: "thframe_optimizers",
+    Criterion: "thframe_criteria",
+    Selector: "thframe_selectors",
+    PrepareStep: "thframe_prepare_steps",
+    RefineStep: "thframe_refine_steps",
+    Metric: "thframe_metrics",
+}

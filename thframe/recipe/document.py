@@ -1,0 +1,181 @@
+"""Read YAML into plain data that remembers where each key and item was written."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from thframe.core.errors import RecipeError
+
+MAX_BYTES = 1 << 20
+MAX_NODES = 50_000
+MAX_DEPTH = 32
+
+_NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class Table(dict[str, Any]):
+    """A mapping, with the file and line of each key."""
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.places: dict[Any, str] = {}
+
+
+class Items(list[Any]):
+    """A list, with the file and line of each item."""
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.places: dict[Any, str] = {}
+
+
+def place_of(container: object, key: str | int) -> str:
+    """Return `file:line` of a key or an item, or nothing if it came from no file."""
+    return getattr(container, "places", {}).get(key, "")
+
+
+def read_document(path: Path) -> Table:
+    """Read a file whose top level is a mapping."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise RecipeError(f"{path}: cannot be read: {error.strerror}") from error
+    if len(data) > MAX_BYTES:
+        raise RecipeError(f"{path}:1: the file is over the limit of {MAX_BYTES:,} bytes")
+    document = parse(data, str(path))
+    if not isinstance(document, Table):
+        fault = "is empty" if document is None else "must hold `key: value` lines"
+        raise RecipeError(f"{path}:1: the file {fault}")
+    return document
+
+
+def parse(text: str | bytes, source: str) -> Any:
+    """Parse YAML as 1.2 reads it: `1e-15` is a number, `no` a word and `010` ten."""
+    try:
+        return _Builder(source).build(text)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        if "cannot start any token" in cause or "tab" in cause:
+            cause += "; indent with spaces, not tabs, and quote text that starts with a sign"
+        raise RecipeError(f"{source}:{line}: not valid YAML: {cause}") from None
+    except yaml.reader.ReaderError as error:
+        raise RecipeError(
+            f"{source}:1: not UTF-8 text ({error.reason}); save it as UTF-8"
+        ) from None
+
+
+def dump(data: Mapping[str, Any]) -> str:
+    """Write plain data as YAML that `parse` reads back unchanged."""
+
+    class Dumper(yaml.SafeDumper):
+        def ignore_aliases(self, data: object) -> bool:
+            return True
+
+    def represent_text(dumper: Dumper, text: str) -> yaml.Node:
+        misread = _plain_scalar(text) != text
+        return dumper.represent_scalar("tag:yaml.org,2002:str", text, "'" if misread else None)
+
+    Dumper.add_representer(str, represent_text)
+    lines = [
+        yaml.dump(
+            {key: value},
+            Dumper=Dumper,
+            sort_keys=False,
+            allow_unicode=True,
+            width=100,
+            default_flow_style=None if isinstance(value, dict | list) else False,
+        )
+        for key, value in data.items()
+    ]
+    return "".join(lines)
+
+
+class _Builder:
+    """Builds from parser events, so no tag can construct an object and limits apply as it reads."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.nodes = 0
+        self.anchors: dict[str, tuple[Any, int]] = {}
+
+    def build(self, text: str | bytes) -> Any:
+        self.events = yaml.parse(text, _Parser)
+        document = None
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent):
+                value = self.value(event, 0)
+                if document is not None and value is not None:
+                    raise self.fault(event, "a file holds one document; remove the `---` above")
+                document = document if value is None else value
+        return document
+
+    def value(self, event: Any, depth: int) -> Any:
+        before = self.nodes
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self.fault(
+                    event, f"*{event.anchor} is no anchor; quote text that starts with *"
+                )
+            value, size = self.anchors[event.anchor]
+            self.spend(event, size)
+            return value
+        self.spend(event, 1)
+        if depth > MAX_DEPTH:
+            raise self.fault(event, f"nesting is over the limit of {MAX_DEPTH} levels")
+        if event.tag is not None:
+            raise self.fault(event, f"the tag {event.tag!r} is not allowed; write plain values")
+        if isinstance(event, yaml.ScalarEvent):
+            value = event.value if event.style else _plain_scalar(event.value)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = self.items(depth + 1)
+        else:
+            value = self.table(depth + 1)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.nodes - before
+        return value
+
+    def items(self, depth: int) -> Items:
+        items = Items()
+        while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
+            items.places[len(items)] = self.place(event)
+            items.append(self.value(event, depth))
+        return items
+
+    def table(self, depth: int) -> Table:
+        table = Table()
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            if not isinstance(event, yaml.ScalarEvent):
+                raise self.fault(event, "a key must be a plain name")
+            if event.value in table:
+                first = table.places[event.value].rpartition(":")[2]
+                raise self.fault(event, f"the key {event.value!r} is repeated from line {first}")
+            table.places[event.value] = self.place(event)
+            table[event.value] = self.value(next(self.events), depth)
+        return table
+
+    def spend(self, event: yaml.Event, nodes: int) -> None:
+        self.nodes += nodes
+        if self.nodes > MAX_NODES:
+            raise self.fault(event, f"the document expands past the limit of {MAX_NODES:,} values")
+
+    def place(self, event: Any) -> str:
+        return f"{self.source}:{event.start_mark.line + 1}"
+
+    def fault(self, event: yaml.Event, cause: str) -> RecipeError:
+        return RecipeError(f"{self.place(event)}: {cause}")
+
+
+def _plain_scalar(text: str) -> Any:
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    if len(text) < 100 and _NUMBER.fullmatch(text):
+        digits = text.replace("_", "")
+        return int(digits) if digits.lstrip("+-").isdigit() else float(digits)
+    return text

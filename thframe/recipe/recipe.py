@@ -1,0 +1,70 @@
+"""A recipe: components in slots, checked to run together."""
+
+from typing import Any, ClassVar
+
+import attrs
+
+from thframe.core.component import Component, option
+from thframe.core.errors import RecipeError
+from thframe.core.mixture import MAX_COMPONENTS, LeastSquaresObjective, Model, Objective
+from thframe.core.problem import Optimizer
+from thframe.core.selection import MAX_CLASSES, Classes, Foreground, Selector
+from thframe.core.step import PrepareStep, RefineStep
+from thframe.recipe.document import dump
+from thframe.recipe.structure import Fault, unstructure
+
+
+@attrs.frozen(kw_only=True)
+class Recipe:
+    """A whole method. Get one from `thframe.load_recipe`."""
+
+    other_keys: ClassVar[tuple[str, ...]] = ("extends",)
+
+    description: str = option("", "One line on what it does.")
+    prepare: tuple[PrepareStep, ...] = option((), "Steps on the image, before the histogram.")
+    model: Model | None = option(None, "The mixture, for selectors that fit.")
+    objective: Objective | None = option(None, "What a fit minimises.")
+    optimizer: Optimizer | None = option(None, "What fits the mixture or searches the thresholds.")
+    selector: Selector = attrs.field(metadata={"doc": "What picks the thresholds."})
+    classes: Classes = option(2, "How many classes to make.", minimum=2, maximum=MAX_CLASSES)
+    foreground: Foreground = option("bright", "Whether the mask is the top or the bottom class.")
+    refine: tuple[RefineStep, ...] = option((), "Steps on the mask, after the threshold.")
+
+    def __attrs_post_init__(self) -> None:
+        try:
+            self.selector.check(self.classes)
+        except RecipeError as error:
+            raise Fault(str(error), "classes") from None
+        for part in self.selector.parts():
+            if isinstance(part, Selector) and part.uses:
+                self._check_slots(part)
+
+    def _check_slots(self, selector: Selector) -> None:
+        slots = ("model", "objective", "optimizer") if selector.uses == "fit" else ("optimizer",)
+        if missing := [slot for slot in slots if getattr(self, slot) is None]:
+            raise Fault(
+                f"{selector.title} needs the recipe to name its {', '.join(missing)}", "selector"
+            )
+        assert self.optimizer is not None
+        has_residuals = selector.uses == "fit" and isinstance(self.objective, LeastSquaresObjective)
+        for part in self.optimizer.parts():
+            if isinstance(part, Optimizer) and part.needs_residuals and not has_residuals:
+                lacking = self.objective if selector.uses == "fit" and self.objective else selector
+                cause = f"{part.title} needs residuals, which {lacking.title} lacks; try csa or pso"
+                raise Fault(cause, "optimizer")
+        if self.model and selector is self.selector and selector.uses == "fit":
+            most = self.model.components or MAX_COMPONENTS
+            if self.classes != "auto" and self.classes > most:
+                raise Fault(f"{most} components cannot make {self.classes} classes", "classes")
+
+    def components(self) -> list[Component]:
+        """Return every component, those that others wrap included."""
+        slots = [*self.prepare, self.model, self.objective, self.optimizer, self.selector]
+        return [part for slot in [*slots, *self.refine] if slot for part in slot.parts()]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the recipe shaped like its YAML, with every default filled in."""
+        return {key: value for key, value in unstructure(self).items() if value is not None}
+
+    def to_yaml(self) -> str:
+        return dump(self.to_dict())

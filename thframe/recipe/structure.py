@@ -1,0 +1,225 @@
+"""Turn plain data into attrs classes, strictly, and back."""
+
+import math
+import reprlib
+import types
+import typing
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import Any, Literal, TypeVar
+
+import attrs
+import cattrs
+
+from thframe.core.component import Component
+from thframe.core.errors import RecipeError, suggest
+from thframe.recipe.document import MAX_DEPTH, Table, place_of
+from thframe.recipe.merging import merge
+from thframe.registry import registry
+
+T = TypeVar("T")
+
+_TYPE_NAMES = {
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    str: "text",
+    type(None): "null",
+}
+
+
+class Fault(Exception):
+    """A mistake on its way up, gathering the keys that lead to it and the nearest line."""
+
+    def __init__(self, cause: str, *keys: str, place: str = "") -> None:
+        self.cause, self.keys, self.place = cause, list(keys), place
+
+
+def structure(data: Any, cls: type[T], source: str) -> T:
+    """Build `cls` from data. A mistake raises one line: place, keys, cause and cure."""
+    try:
+        return _converter.structure(data, cls)
+    except Fault as fault:
+        parts = [fault.place or source, ".".join(fault.keys), fault.cause]
+        raise RecipeError(" ".join(": ".join(filter(None, parts)).splitlines())) from None
+
+
+def unstructure(value: Any) -> Any:
+    """Return plain data, with every default filled in, that `structure` takes back."""
+    if attrs.has(type(value)):
+        options = {f.alias: unstructure(getattr(value, f.name)) for f in fields_of(type(value))}
+        if not isinstance(value, Component):
+            return options
+        return {"use": value.name, **options} if options else value.name
+    if isinstance(value, Mapping):
+        return {key: unstructure(item) for key, item in value.items()}
+    return [unstructure(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+def fields_of(cls: Any) -> "tuple[attrs.Attribute[Any], ...]":
+    """Return the options of a class, with annotations resolved."""
+    return tuple(field for field in attrs.fields(attrs.resolve_types(cls)) if field.init)
+
+
+def describe_type(kind: Any) -> str:
+    """Say in words what a type accepts."""
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin is Literal:
+        return " or ".join(map(str, arguments))
+    if is_union(kind):
+        return " or ".join(map(describe_type, arguments))
+    if origin in (tuple, list):
+        return f"a list, each {describe_type(arguments[0])}"
+    if is_component(kind):
+        return f"{'an' if kind.kind[0] in 'aeiou' else 'a'} {kind.kind}"
+    return _TYPE_NAMES.get(kind, "a mapping")
+
+
+def is_union(kind: Any) -> bool:
+    return typing.get_origin(kind) in (typing.Union, types.UnionType)
+
+
+def is_component(kind: Any) -> bool:
+    return isinstance(kind, type) and not typing.get_origin(kind) and issubclass(kind, Component)
+
+
+@contextmanager
+def _inside(container: object, key: str | int) -> Iterator[None]:
+    try:
+        yield
+    except Fault as fault:
+        fault.keys.insert(0, str(key))
+        fault.place = fault.place or place_of(container, key)
+        if len(fault.keys) > MAX_DEPTH:
+            del fault.keys[MAX_DEPTH:]
+        raise
+    except RecursionError:
+        raise Fault(f"nesting is over the limit of {MAX_DEPTH} levels") from None
+    except (ValueError, TypeError) as error:  # what validators raise
+        cause = str(error.args[0]) if error.args else type(error).__name__
+        raise Fault(cause, str(key), place=place_of(container, key)) from None
+
+
+def _wrong_type(value: Any, kind: Any) -> Fault:
+    shown = "nothing" if value is None else reprlib.repr(unstructure(value))
+    words = [
+        word
+        for member in (typing.get_args(kind) if is_union(kind) else [kind])
+        if typing.get_origin(member) is Literal
+        for word in typing.get_args(member)
+    ]
+    cure = suggest(value, map(str, words)) if isinstance(value, str) else ""
+    hint = f"; {cure}" if cure.startswith("did") else ""
+    return Fault(f"must be {describe_type(kind)}, not {shown}{hint}")
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    """Say whether a value has the outward form of a type."""
+    if kind is int or kind is float:
+        if isinstance(value, bool) or not isinstance(value, Real):
+            return False
+        if isinstance(value, Integral):
+            return abs(int(value)) < 2**64
+        return math.isfinite(value) and (kind is float or float(value).is_integer())
+    if typing.get_origin(kind) is Literal:
+        return isinstance(value, str | int) and _folded(value) in typing.get_args(kind)
+    if typing.get_origin(kind) in (tuple, list):
+        return value is not None
+    if is_component(kind):
+        return isinstance(value, str | Mapping | kind)
+    if attrs.has(kind):
+        return isinstance(value, Mapping | kind)
+    return isinstance(value, Mapping if typing.get_origin(kind) else kind)
+
+
+def _folded(value: T) -> T:
+    return value.strip().lower() if isinstance(value, str) else value  # type: ignore[return-value]
+
+
+def _scalar(value: Any, kind: Any) -> Any:
+    if not _fits(value, kind):
+        raise _wrong_type(value, kind)
+    return _folded(value) if typing.get_origin(kind) is Literal else kind(value)
+
+
+def _union(value: Any, kind: Any) -> Any:
+    for member in typing.get_args(kind):
+        if _fits(value, member):
+            return None if value is None else _converter.structure(value, member)
+    raise _wrong_type(value, kind)
+
+
+def _sequence(value: Any, kind: Any) -> Any:
+    """Build a list, where one item may stand alone and null means none."""
+    origin, item_kind = typing.get_origin(kind), typing.get_args(kind)[0]
+    if not isinstance(value, list | tuple):
+        return origin([] if value is None else [_converter.structure(value, item_kind)])
+    items = []
+    for index, item in enumerate(value):
+        with _inside(value, index):
+            items.append(_converter.structure(item, item_kind))
+    return origin(items)
+
+
+def _record(value: Any, cls: Any) -> Any:
+    if not _fits(value, cls):
+        raise _wrong_type(value, cls)
+    return value if isinstance(value, cls) else _build(cls, value, "key")
+
+
+def _component(value: Any, base: Any) -> Any:
+    if not _fits(value, base):
+        raise _wrong_type(value, base)
+    if isinstance(value, base):
+        return value
+    options = {"use": value} if isinstance(value, str) else value
+    if not isinstance(options.get("use"), str):
+        raise Fault(f"name the {base.kind} with `use`, as in {{use: NAME, OPTION: VALUE}}")
+    try:
+        cls = registry.find(base, options["use"].strip())
+    except RecipeError as error:
+        raise Fault(str(error), place=place_of(options, "use")) from None
+    return _build(cls, options, "option", skip="use")
+
+
+def _build(cls: Any, given: Mapping[Any, Any], noun: str, skip: str = "") -> Any:
+    fields = {str(field.alias): field for field in fields_of(cls)}
+    arguments = {}
+    for key, value in given.items():
+        if key == skip:
+            continue
+        if (field := fields.get(str(key).replace("-", "_"))) is None:
+            valid = [*fields, *getattr(cls, "other_keys", ())]
+            cause = f"unknown {noun} {reprlib.repr(key)}; {suggest(key, valid)}"
+            raise Fault(cause, place=place_of(given, key))
+        if field.alias in arguments:
+            raise Fault(f"the {noun} {key!r} is repeated", place=place_of(given, key))
+        with _inside(given, key):
+            if isinstance(field.default, Component) and isinstance(value, Mapping):
+                value = merge(Table({key: unstructure(field.default)}), Table({key: value}))[key]
+            arguments[field.alias] = _converter.structure(value, field.type or Any)  # type: ignore[arg-type]
+            if field.validator:
+                field.validator(None, field, arguments[field.alias])
+    for name, field in fields.items():
+        if name not in arguments and field.default is attrs.NOTHING:
+            first = place_of(given, next(iter(given), ""))
+            raise Fault(f"the {noun} {name!r} is missing", place=first)
+    try:
+        return cls(**arguments)
+    except Fault as fault:
+        keys = [*fault.keys, "selector", *given]
+        fault.place = next(filter(None, (place_of(given, key) for key in keys)), "")
+        raise
+    except ValueError as error:
+        raise Fault(str(error)) from None
+
+
+_converter = cattrs.BaseConverter(detailed_validation=False)
+for _scalar_type in (int, float, bool, str):
+    _converter.register_structure_hook(_scalar_type, _scalar)
+_converter.register_structure_hook_func(lambda t: typing.get_origin(t) is Literal, _scalar)
+_converter.register_structure_hook_func(lambda t: typing.get_origin(t) in (tuple, list), _sequence)
+_converter.register_structure_hook_func(is_union, _union)
+_converter.register_structure_hook_func(attrs.has, _record)
+_converter.register_structure_hook_func(is_component, _component)
