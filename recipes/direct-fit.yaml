@@ -1,0 +1,6 @@
+# The baseline of Cai, Liu and Wang, "A new model of image segmentation with multi-threshold".
+description: One Gaussian for each class, fitted at once and cut at their crossings.
+model: gaussian
+objective: hellinger
+optimizer: multistart
+selector: intersection

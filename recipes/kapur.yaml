@@ -1,0 +1,2 @@
+description: Greatest Shannon entropy (Kapur, Sahoo and Wong 1985).
+selector: {use: exact, criterion: kapur}

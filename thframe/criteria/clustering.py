@@ -1,0 +1,69 @@
+"""Criteria that want each class close to its own mean.
+
+Otsu's and Li's costs are sums of Bregman divergences from the class mean. Such costs obey the
+quadrangle inequality (Grønlund et al. 2017, arXiv:1701.07204), hence their `monge_cost`.
+"""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Floats
+from thframe.core.criterion import Criterion
+
+
+def variance_cost(weight: Any, moment: Any) -> Any:
+    return -moment * moment / weight
+
+
+def cross_entropy_cost(weight: Any, moment: Any) -> Any:
+    return -moment * np.log(np.maximum(moment / weight, 1e-300))
+
+
+@attrs.frozen(kw_only=True)
+class Otsu(Criterion):
+    """Least variance within classes (Otsu 1979)."""
+
+    name = "otsu"
+    needs_bins = False
+    cost = monge_cost = staticmethod(variance_cost)  # type: ignore[assignment]
+
+    def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
+        # Measured from the mode, so that a heavy background adds little that must cancel.
+        return counts, counts * (position - position[counts.argmax()])
+
+
+@attrs.frozen(kw_only=True)
+class Li(Criterion):
+    """Least cross entropy between the image and its class means (Li and Lee 1993).
+
+    Values count from the lowest level, so an offset does not matter.
+    """
+
+    name = "li"
+    needs_bins = False
+    cost = monge_cost = staticmethod(cross_entropy_cost)  # type: ignore[assignment]
+
+    def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
+        return counts, counts * position
+
+
+@attrs.frozen(kw_only=True)
+class Kittler(Criterion):
+    """Least error between Gaussian classes (Kittler and Illingworth 1986).
+
+    Each variance includes that of one bin, so a class of a single level cannot win outright.
+    """
+
+    name = "kittler"
+
+    def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
+        offset = position - position[counts.argmax()]
+        share = counts / counts.sum()
+        return share, share * offset, share * offset**2, share * np.diff(position).min() ** 2 / 12
+
+    def cost(self, *sums: Floats) -> Floats:
+        weight, first, second, bin_variance = sums
+        spread = np.maximum(second - first * first / weight, 0) + bin_variance
+        return weight * (np.log(np.maximum(spread / weight, 1e-300)) / 2 - np.log(weight))

@@ -1,0 +1,95 @@
+"""Criteria that want the most entropy within classes."""
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Floats
+from thframe.core.component import option
+from thframe.core.criterion import Criterion
+from thframe.core.errors import RecipeError
+
+
+@attrs.frozen(kw_only=True)
+class Kapur(Criterion):
+    """Greatest sum of Shannon entropies (Kapur, Sahoo and Wong 1985)."""
+
+    name = "kapur"
+
+    def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
+        return counts, counts * np.log(counts)
+
+    def cost(self, *sums: Floats) -> Floats:
+        weight, information = sums
+        return information / weight - np.log(weight)
+
+
+@attrs.frozen(kw_only=True)
+class Masi(Kapur):
+    """Greatest sum of Masi entropies log(1 + (1 − r)·H) / (1 − r) (Nie et al. 2017).
+
+    H is a class's Shannon entropy. Above r = 1, a class with H ≥ 1 / (r − 1) is ruled out.
+    """
+
+    name = "masi"
+
+    order: float = option(
+        0.5, "The entropic parameter r; near 1 this is `kapur`.", above=0, maximum=2
+    )
+
+    def __attrs_post_init__(self) -> None:
+        _refuse_order_one(self.order)
+
+    def cost(self, *sums: Floats) -> Floats:
+        inner = 1 - (1 - self.order) * Kapur.cost(self, *sums)
+        return np.where(inner > 0, np.log(np.maximum(inner, 1e-300)) / (self.order - 1), np.inf)
+
+
+@attrs.frozen(kw_only=True)
+class Renyi(Criterion):
+    """Greatest sum of Rényi entropies of one order (Sahoo, Wilkins and Yeager 1997).
+
+    The selector `sahoo` blends three orders, as that paper goes on to do.
+    """
+
+    name = "renyi"
+
+    order: float = option(0.5, "The order α; near 1 this is `kapur`.", above=0, maximum=8)
+
+    def __attrs_post_init__(self) -> None:
+        _refuse_order_one(self.order)
+
+    def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
+        share = counts / counts.max()
+        return share, np.maximum(share**self.order, 1e-300)
+
+    def cost(self, *sums: Floats) -> Floats:
+        weight, power = sums
+        return (np.log(power) - self.order * np.log(weight)) / (self.order - 1)
+
+
+@attrs.frozen(kw_only=True)
+class Tsallis(Renyi):
+    """Greatest Tsallis entropy of the classes together (Portes de Albuquerque et al. 2004).
+
+    Classes combine by 1 + (1 − q)·S = ∏(1 + (1 − q)·Sᵢ), the paper's rule for two. Its logarithm
+    is a sum of Rényi entropies, so the optimum is that of `renyi` at the same order. The form
+    ΣSᵢ + (1 − q)·∏Sᵢ, used by some papers for more classes, does not decompose and is not offered.
+    """
+
+    name = "tsallis"
+
+    order: float = option(0.8, "The entropic index q.", above=0, maximum=8)
+
+
+@attrs.frozen(kw_only=True)
+class Yen(Renyi):
+    """Greatest total correlation (Yen, Chang and Chang 1995): Rényi's entropy of order 2."""
+
+    name = "yen"
+
+    order: float = attrs.field(default=2.0, init=False)
+
+
+def _refuse_order_one(order: float) -> None:
+    if order == 1:
+        raise RecipeError("the formula is undefined at order 1; its limit there is `kapur`")

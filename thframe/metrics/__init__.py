@@ -1,0 +1,3 @@
+"""Scores for experiments."""
+
+METRICS = ()

@@ -1,0 +1,8 @@
+"""Optimizers. Each sees only a `Problem`, so it can fit mixtures and search thresholds alike."""
+
+from thframe.optimizers.cuckoo import CuckooSearch
+from thframe.optimizers.descent import Descent
+from thframe.optimizers.multistart import MultiStart
+from thframe.optimizers.swarm import ParticleSwarm
+
+OPTIMIZERS = (CuckooSearch, Descent, MultiStart, ParticleSwarm)

@@ -1,0 +1,52 @@
+"""Cuckoo search, as Munoz-Minjares et al. 2021 state it."""
+
+import math
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Floats
+from thframe.core.component import option
+from thframe.core.problem import Problem
+from thframe.optimizers.population import MAX_POPULATION, PopulationSearch, keep_better
+
+
+@attrs.frozen(kw_only=True)
+class CuckooSearch(PopulationSearch):
+    """Cuckoo search: a Lévy flight (eq. 23), then a local random walk (eq. 24), each kept if better."""
+
+    name = "csa"
+
+    population: int = option(50, "Number of nests.", minimum=2, maximum=MAX_POPULATION)
+    step: float = option(1.0, "Size ζ of a flight.", above=0, maximum=1e6)
+    probability: float = option(
+        0.5, "Chance p that a walk spares a coordinate.", minimum=0, maximum=1
+    )
+    exponent: float = option(1.5, "Exponent of the Lévy distribution.", minimum=0.3, below=2)
+    patience: int = option(200, "Stop after this many iterations without a gain.", minimum=1)
+
+    def minimize(self, problem: Problem, rng: np.random.Generator) -> None:
+        nests = self.scatter(problem, self.population, rng)
+        costs = problem.cost(nests)
+        for _ in problem.iterations(self.iterations, self.patience, self.tolerance):
+            flight = self.step * levy_steps(self.exponent, nests.shape, rng)
+            trials = problem.clip(nests + flight * (nests - nests[costs.argmin()]))
+            keep_better(nests, costs, trials, problem.cost(trials))
+
+            chance = rng.random(nests.shape)
+            chance *= chance >= self.probability
+            first = rng.permutation(len(nests))
+            second = np.roll(first, 1)  # never the same nest as `first`
+            trials = problem.clip(nests + chance * (nests.take(first, 0) - nests.take(second, 0)))
+            keep_better(nests, costs, trials, problem.cost(trials))
+
+
+def levy_steps(exponent: float, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    """Draw from a symmetric Lévy stable distribution by Mantegna's algorithm."""
+    deviation = (
+        math.gamma(1 + exponent)
+        * math.sin(math.pi * exponent / 2)
+        / (math.gamma((1 + exponent) / 2) * exponent * 2 ** ((exponent - 1) / 2))
+    ) ** (1 / exponent)
+    u, v = rng.standard_normal((2, *shape))
+    return deviation * u * (np.abs(v) + 1e-30) ** (-1 / exponent)

@@ -1,0 +1,47 @@
+"""Bounded least squares by Levenberg and Marquardt's method."""
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Floats
+from thframe.core.component import option
+from thframe.core.problem import Optimizer, Problem
+
+SIDE_BY_SIDE = 256  # bounds the memory of the Jacobians
+
+
+@attrs.frozen(kw_only=True)
+class Descent(Optimizer):
+    """Direct curve fitting: one bounded Levenberg–Marquardt descent from the problem's first start.
+
+    Under `multistart` the descents run side by side.
+    """
+
+    name = "dcf"
+    needs_residuals = True
+
+    iterations: int = option(200, "Stop after this many steps.", minimum=1)
+    tolerance: float = option(1e-8, "Stop when a step gains less than this share.", minimum=0)
+    race: int | None = option(
+        None, "Side by side, drop the worse half of the descents after this many steps.", minimum=1
+    )
+
+    def minimize(self, problem: Problem, rng: np.random.Generator) -> str:
+        starts = problem.starts[:1] if len(problem.starts) else problem.random(1, rng)
+        return self._descend(problem, starts)
+
+    def minimize_from(self, problem: Problem, starts: Floats, rng: np.random.Generator) -> None:
+        for first in range(0, len(starts), SIDE_BY_SIDE):
+            self._descend(problem, starts[first : first + SIDE_BY_SIDE])
+
+    def _descend(self, problem: Problem, starts: Floats) -> str:
+        from thframe.optimizers.descent_kernels import Descents
+
+        descents, trials = Descents(starts, problem.lower, problem.upper), starts
+        for step in range(1, 1 + min(self.iterations + 1, self.budget or self.iterations + 1)):
+            _, residuals, jacobians = problem.least_squares(trials)
+            halve = self.race is not None and step % self.race == 0
+            trials = descents.advance(trials, residuals, jacobians, self.tolerance, halve)
+            if not len(trials):
+                return "converged"
+        return "iterations"

@@ -1,0 +1,53 @@
+"""The global optimum of a criterion."""
+
+import attrs
+import numpy as np
+
+from thframe.core.component import option
+from thframe.core.criterion import ClassCosts, Criterion
+from thframe.core.histogram import Histogram
+from thframe.core.selection import MAX_CLASSES, Selection, Selector, Task
+from thframe.selectors.partition import best_partitions
+
+CLASS_PENALTY = 0.02
+
+
+@attrs.frozen(kw_only=True)
+class Exact(Selector):
+    """The global optimum of a criterion for any number of classes, by dynamic programming.
+
+    With `classes: auto` it finds the optimum for each number up to `most_classes`, describes each
+    class by a Gaussian, and keeps the partition that codes a pixel shortest, at 0.02 nats a class.
+    Reports `cost`.
+    """
+
+    name = "exact"
+    many_classes = auto_classes = True
+
+    criterion: Criterion = attrs.field(metadata={"doc": "What to optimise."})
+    most_classes: int = option(8, "The limit for `classes: auto`.", minimum=2, maximum=MAX_CLASSES)
+
+    def select(self, task: Task) -> Selection:
+        costs = ClassCosts(self.criterion, task.histogram)
+        if task.classes == "auto":
+            found = best_partitions(costs, 2, min(self.most_classes, costs.levels))
+            found.sort(key=lambda best: _code_length(costs.histogram, best.cuts, best.cost))
+        else:
+            classes = min(task.classes, costs.levels)
+            found = best_partitions(costs, classes, classes)
+        if found[0].cost == np.inf:
+            return Selection((), f"{self.criterion.title} is undefined for every partition")
+        return Selection(costs.thresholds(found[0].cuts), details={"cost": found[0].cost})
+
+
+def _code_length(histogram: Histogram, cuts: list[int], cost: float) -> float:
+    """Return the nats that name a pixel's class and then its value, but for a constant."""
+    if cost == np.inf:
+        return cost
+    bin_variance = np.diff(histogram.values).min() ** 2 / 12
+    shares = histogram.counts / histogram.total
+    length = 0.0
+    for values, share in zip(np.split(histogram.values, cuts), np.split(shares, cuts), strict=True):
+        variance = np.average((values - np.average(values, weights=share)) ** 2, weights=share)
+        length += share.sum() * np.log(np.sqrt(variance + bin_variance) / share.sum())
+    return length + CLASS_PENALTY * len(cuts)
