@@ -1,0 +1,47 @@
+"""The command line. A command's module is imported only when that command is wanted."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from thframe import __version__
+from thframe.core.errors import RecipeError, ThframeError
+
+COMMANDS = {
+    "run": "run",
+    "demo": "demo",
+    "compare": "compare",
+    "experiment": "experiment",
+    "list": "catalog",
+    "show": "catalog",
+    "check": "check",
+    "schema": "schema",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f"thframe.cli.{COMMANDS[cmd_name]}"), f"{cmd_name}_command")
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ThframeError as error:
+            click.echo(str(error), err=True)
+            sys.exit(2 if isinstance(error, RecipeError) else 1)
+
+
+@click.group("thframe", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def main() -> None:
+    """Pick image thresholds from histograms. Start with `thframe demo`."""
+    from thframe.core.effort import expect_short_life
+
+    expect_short_life()

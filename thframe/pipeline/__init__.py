@@ -1,0 +1,1 @@
+"""Data goes one way: source, prepare, histogram, selector, thresholds, labels, refine."""

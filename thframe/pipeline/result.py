@@ -1,0 +1,54 @@
+"""What a recipe found."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import attrs
+
+from thframe.core.histogram import Histogram
+from thframe.core.mixture import Fit
+from thframe.core.problem import Solution
+from thframe.recipe import Recipe
+
+Status = Literal["ok", "fallback", "no-threshold"]
+
+
+@attrs.define(eq=False)
+class Result:
+    """Ascending `thresholds`; a value at or below one is in the lower class.
+
+    Attributes:
+        reason: What was done in a "fallback", or why there is "no-threshold".
+        units: Empty if the thresholds are in the image's own units, else what a step made of them.
+        fit: The fitted mixture, if the selector fitted one.
+        solutions: Each run of the optimizer, with its evaluations and why it stopped.
+        details: What the selector reports beyond that; its reference entry lists the keys.
+        used_seed: False if no random number was drawn, so every seed gives this result.
+    """
+
+    thresholds: tuple[float, ...]
+    status: Status
+    reason: str
+    histogram: Histogram = attrs.field(repr=False)
+    recipe: Recipe = attrs.field(repr=False)
+    seed: int = attrs.field(repr=False)
+    units: str = attrs.field(repr=False)
+    fit: Fit | None = attrs.field(repr=False)
+    solutions: tuple[Solution, ...] = attrs.field(repr=False)
+    details: Mapping[str, Any] = attrs.field(repr=False)
+    used_seed: bool = attrs.field(repr=False)
+
+    @property
+    def counts(self) -> tuple[float, ...]:
+        """The pixels in each class, before any `refine` step."""
+        return self.histogram.class_counts(self.thresholds)
+
+    @property
+    def evaluations(self) -> int:
+        """How often the optimizer evaluated a cost, over all of its runs."""
+        return sum(solution.evaluations for solution in self.solutions)
+
+    def _repr_png_(self) -> bytes:
+        from thframe.plot import as_png
+
+        return as_png(self)

@@ -1,0 +1,73 @@
+"""From an image or a histogram to thresholds."""
+
+from collections.abc import Callable
+from numbers import Integral
+
+from thframe.core.arrays import Floats
+from thframe.core.errors import InputError, PluginError, RecipeError
+from thframe.core.histogram import Histogram
+from thframe.core.image import Image, patch_windows
+from thframe.core.policy import decide
+from thframe.core.selection import Task
+from thframe.pipeline.result import Result, Status
+from thframe.pipeline.solving import RecipeSolver
+from thframe.recipe import Recipe
+
+
+def prepare(image: Image, recipe: Recipe) -> Image:
+    """Run the recipe's `prepare` steps, and return a gray image."""
+    for step in recipe.prepare:
+        given = image if step.takes_channels else image.gray().finite()
+        image = step.apply(given)
+        if not isinstance(image, Image) or image.shape != given.shape:
+            raise PluginError(f"{step.title} must return an Image of shape {given.shape}")
+    return image.gray()
+
+
+def threshold_image(prepared: Image, recipe: Recipe, seed: int) -> Result:
+    """Pick thresholds for an image that has been through `prepare`."""
+
+    def patches() -> list[Floats]:
+        return [prepared.window(w).patch() for w in patch_windows(prepared.shape, prepared.axes)]
+
+    return select(prepared.histogram(), recipe, seed, prepared.units, prepared, patches)
+
+
+def threshold_histogram(histogram: Histogram, recipe: Recipe, seed: int) -> Result:
+    """Pick thresholds with no pixels at hand."""
+    if recipe.prepare:
+        raise InputError(
+            f"{recipe.prepare[0].title} needs pixels, and a histogram has none; "
+            "give the image, or use a recipe without `prepare`"
+        )
+    return select(histogram, recipe, seed)
+
+
+def select(
+    histogram: Histogram,
+    recipe: Recipe,
+    seed: int,
+    units: str = "",
+    image: Image | None = None,
+    patches: Callable[[], list[Floats]] = list,
+) -> Result:
+    """Run the recipe's selector on the histogram of prepared pixels."""
+    if not (type(seed) is int or isinstance(seed, Integral)) or seed < 0:
+        raise RecipeError(f"the seed must be a whole number from 0, not {seed!r}")
+    solver = RecipeSolver(recipe, seed)
+    task = Task(histogram, recipe.classes, recipe.foreground, solver, image, patches)
+    selection = decide(recipe.selector, task)
+    status: Status = "fallback" if selection.reason else "ok"
+    return Result(
+        tuple(selection.thresholds),
+        status if selection.thresholds else "no-threshold",
+        selection.reason,
+        histogram,
+        recipe,
+        seed,
+        units,
+        selection.fit,
+        tuple(solver.solutions),
+        selection.details,
+        solver.used_seed,
+    )
