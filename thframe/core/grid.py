@@ -82,8 +82,7 @@ def dense(histogram: Histogram, most_bins: int = BINS) -> Histogram:
 def frame(histogram: Histogram) -> Histogram:
     """Return 256 evenly spaced bins to fit a model to. For 8-bit data they are levels 0 to 255."""
     bins = dense(histogram)
-    size = len(bins.counts)
-    width = (bins.values[-1] - bins.values[0]) / (size - 1)
+    size, width = len(bins.counts), bins.spacing
     before = round(bins.values[0] / width)
     if not 0 <= before <= BINS - size:
         before = (BINS - size) // 2

@@ -64,6 +64,11 @@ class Histogram:
         """The number of pixels."""
         return self.counts.sum().item()
 
+    @property
+    def spacing(self) -> float:
+        """The mean distance between neighbouring values: the bin width, if they are even."""
+        return float(self.values[-1] - self.values[0]) / (len(self.values) - 1)
+
     def occupied(self) -> "Histogram":
         """Return the levels that hold pixels."""
         if np.count_nonzero(self.counts) == len(self.counts):

@@ -7,7 +7,6 @@ import numpy as np
 
 from thframe.core.arrays import Floats
 from thframe.core.component import Component, option
-from thframe.core.problem import Solution
 
 MAX_COMPONENTS = 32
 
@@ -119,23 +118,3 @@ class Fit:
     cost: float
     evaluations: int
     stopped: str
-    history: tuple[tuple[int, float], ...] = attrs.field(default=(), repr=False)
-
-    @classmethod
-    def of(
-        cls,
-        values: Floats,
-        counts: Floats,
-        components: list[FittedComponent],
-        solution: Solution,
-    ) -> "Fit":
-        return cls(
-            values,
-            counts,
-            np.sum([component.curve for component in components], axis=0),
-            tuple(sorted(components, key=lambda component: component.mean)),
-            solution.cost,
-            solution.evaluations,
-            solution.stopped,
-            solution.history,
-        )

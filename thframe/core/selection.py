@@ -11,7 +11,7 @@ from thframe.core.component import Component
 from thframe.core.errors import RecipeError
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
-from thframe.core.mixture import Fit
+from thframe.core.mixture import Fit, FittedComponent
 from thframe.core.problem import Problem, Solution
 
 Classes = int | Literal["auto"]
@@ -28,6 +28,9 @@ class Solver(Protocol):
 
     def fit(self, bins: Histogram, classes: int) -> Fit:
         """Fit the recipe's mixture to evenly spaced bins."""
+
+    def redraw(self, component: FittedComponent, bins: Histogram) -> Floats:
+        """Return the shape of a fitted component over other bins, at any height."""
 
     def minimize(self, problem: Problem) -> Solution:
         """Run the recipe's optimizer."""

@@ -33,14 +33,22 @@ class MixtureFitting:
         parameters = solution.point.reshape(self.components, -1)
         amplitudes, curves = self.model.separate(parameters, self.size)
         values = self.bins.values
-        first, width = float(values[0]), float(values[-1] - values[0]) / (self.size - 1)
+        first, width = float(values[0]), self.bins.spacing
         components = [
             FittedComponent(amplitude, first + width * mean, width * scale, tuple(shape), curve)
             for amplitude, (_, mean, scale, *shape), curve in zip(
                 amplitudes.tolist(), parameters.tolist(), curves * self.unit, strict=True
             )
         ]
-        return Fit.of(values, self.bins.counts, components, solution)
+        return Fit(
+            values,
+            self.bins.counts,
+            curves.sum(axis=0) * self.unit,
+            tuple(sorted(components, key=lambda component: component.mean)),
+            solution.cost,
+            solution.evaluations,
+            solution.stopped,
+        )
 
     def _starts(self) -> Floats:
         starts = self.model.start(*moment_starts(self.target, self.components))

@@ -5,12 +5,25 @@ from typing import Any, Literal
 
 import attrs
 
+from thframe.core.arrays import Floats
 from thframe.core.histogram import Histogram
 from thframe.core.mixture import Fit
 from thframe.core.problem import Solution
 from thframe.recipe import Recipe
 
 Status = Literal["ok", "fallback", "no-threshold"]
+
+
+@attrs.frozen
+class Interval:
+    """How far thresholds move when the pixels are resampled.
+
+    `bounds` has a (low, high) for each threshold, and `changed` is the share of pixels within them.
+    """
+
+    level: float
+    bounds: tuple[tuple[float, float], ...]
+    changed: float
 
 
 @attrs.define(eq=False)
@@ -24,6 +37,8 @@ class Result:
         solutions: Each run of the optimizer, with its evaluations and why it stopped.
         details: What the selector reports beyond that; its reference entry lists the keys.
         used_seed: False if no random number was drawn, so every seed gives this result.
+        interval: Filled in on request.
+        patches: The sample of pixels that the selector looked at, if it looked.
     """
 
     thresholds: tuple[float, ...]
@@ -37,6 +52,8 @@ class Result:
     solutions: tuple[Solution, ...] = attrs.field(repr=False)
     details: Mapping[str, Any] = attrs.field(repr=False)
     used_seed: bool = attrs.field(repr=False)
+    interval: Interval | None = attrs.field(default=None, repr=False)
+    patches: list[Floats] = attrs.field(factory=list, repr=False)
 
     @property
     def counts(self) -> tuple[float, ...]:

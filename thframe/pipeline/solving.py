@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from thframe.core.arrays import Floats
 from thframe.core.errors import PluginError
 from thframe.core.histogram import Histogram
-from thframe.core.mixture import Fit
+from thframe.core.mixture import Fit, FittedComponent
 from thframe.core.problem import Problem, Solution
 from thframe.recipe import Recipe
 
@@ -39,6 +40,15 @@ class RecipeSolver:
             raise self._undeclared("fit")
         fitting = MixtureFitting(model, objective, bins, model.components or classes)
         return fitting.report(self.minimize(fitting.problem()))
+
+    def redraw(self, component: FittedComponent, bins: Histogram) -> Floats:
+        assert self.recipe.model is not None
+        mean, scale = (
+            (component.mean - bins.values[0]) / bins.spacing,
+            component.scale / bins.spacing,
+        )
+        parameters = np.array([[[1.0, mean, scale, *component.shape]]])
+        return self.recipe.model.curves(parameters, len(bins.values))[0]
 
     def minimize(self, problem: Problem) -> Solution:
         if self.recipe.optimizer is None:

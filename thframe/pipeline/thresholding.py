@@ -55,7 +55,14 @@ def select(
     if not (type(seed) is int or isinstance(seed, Integral)) or seed < 0:
         raise RecipeError(f"the seed must be a whole number from 0, not {seed!r}")
     solver = RecipeSolver(recipe, seed)
-    task = Task(histogram, recipe.classes, recipe.foreground, solver, image, patches)
+    seen: list[Floats] = []
+
+    def sample() -> list[Floats]:
+        if not seen:
+            seen.extend(patches())
+        return seen
+
+    task = Task(histogram, recipe.classes, recipe.foreground, solver, image, sample)
     selection = decide(recipe.selector, task)
     status: Status = "fallback" if selection.reason else "ok"
     return Result(
@@ -70,4 +77,5 @@ def select(
         tuple(solver.solutions),
         selection.details,
         solver.used_seed,
+        patches=seen,
     )

@@ -101,6 +101,8 @@ def _resolve(source: object, folder: Path, children: tuple[Path, ...]) -> tuple[
         children = (*children, path.resolve())
     else:
         raise RecipeError(f"a recipe is a name, a path or a mapping, not {type(source).__name__}")
+    if isinstance(document.get("run"), Mapping):  # the record that `thframe run` adds
+        del document["run"]
     if "extends" not in document:
         return document, name
     parent = _parent(document, folder, children, place_of(document, "extends") or name)

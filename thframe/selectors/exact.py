@@ -7,6 +7,7 @@ from thframe.core.component import option
 from thframe.core.criterion import ClassCosts, Criterion
 from thframe.core.histogram import Histogram
 from thframe.core.selection import MAX_CLASSES, Selection, Selector, Task
+from thframe.criteria.clustering import Otsu
 from thframe.selectors.partition import best_partitions
 
 CLASS_PENALTY = 0.02
@@ -24,7 +25,7 @@ class Exact(Selector):
     name = "exact"
     many_classes = auto_classes = True
 
-    criterion: Criterion = attrs.field(metadata={"doc": "What to optimise."})
+    criterion: Criterion = option(Otsu(), "What to optimise.")
     most_classes: int = option(8, "The limit for `classes: auto`.", minimum=2, maximum=MAX_CLASSES)
 
     def select(self, task: Task) -> Selection:

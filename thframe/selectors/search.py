@@ -4,9 +4,11 @@ import attrs
 import numpy as np
 
 from thframe.core.arrays import Floats, Integers
+from thframe.core.component import option
 from thframe.core.criterion import ClassCosts, Criterion
 from thframe.core.problem import Problem
 from thframe.core.selection import Selection, Selector, Task
+from thframe.criteria.clustering import Otsu
 
 
 @attrs.frozen(kw_only=True)
@@ -21,7 +23,7 @@ class Search(Selector):
     uses = "search"
     many_classes = True
 
-    criterion: Criterion = attrs.field(metadata={"doc": "What to optimise."})
+    criterion: Criterion = option(Otsu(), "What to optimise.")
 
     def select(self, task: Task) -> Selection:
         costs = ClassCosts(self.criterion, task.histogram)

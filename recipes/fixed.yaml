@@ -1,0 +1,2 @@
+description: Your own thresholds, given by --set selector.thresholds=VALUE.
+selector: fixed

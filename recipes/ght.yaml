@@ -1,0 +1,2 @@
+description: Generalized histogram thresholding (Barron 2020).
+selector: ght

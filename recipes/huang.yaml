@@ -1,0 +1,2 @@
+description: Least fuzziness (Huang and Wang 1995).
+selector: huang

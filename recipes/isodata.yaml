@@ -1,0 +1,2 @@
+description: Midway between the class means (Ridler and Calvard 1978).
+selector: isodata

@@ -1,0 +1,2 @@
+description: The mean of the pixels.
+selector: mean

@@ -1,0 +1,2 @@
+description: The minimum between two smoothed peaks (Prewitt and Mendelsohn 1966).
+selector: smoothed-minimum

@@ -1,0 +1,85 @@
+"""Selectors that read the outline of the histogram."""
+
+import itertools
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Floats, Integers
+from thframe.core.grid import dense
+from thframe.core.histogram import Histogram
+from thframe.core.levels import MAX_LEVELS
+from thframe.core.selection import Selection, Selector, Task
+
+MOST_BINS = 4096
+PASSES_PER_OCTAVE = 2048
+
+
+@attrs.frozen(kw_only=True)
+class Triangle(Selector):
+    """The bin farthest under the line from the peak to the far end (Zack, Rogers and Latt 1977)."""
+
+    name = "triangle"
+
+    def select(self, task: Task) -> list[float]:
+        bins = dense(task.histogram, MAX_LEVELS)
+        peak, last = int(bins.counts.argmax()), len(bins.counts) - 1
+        tail = np.arange(last, peak, -1) if peak < last - peak else np.arange(peak)
+        depth = bins.counts[peak] * np.arange(len(tail)) - len(tail) * bins.counts[tail]
+        return [bins.cut_after(min(int(tail[depth.argmax()]), last - 1))]
+
+
+@attrs.frozen(kw_only=True)
+class BetweenPeaks(Selector):
+    """Smooths the histogram with a three-bin mean until two peaks remain, at the ends or within."""
+
+    def cut(self, smoothed: Histogram, low: int, high: int) -> int:
+        """Return the last bin of the lower class, given those of the peaks."""
+        raise NotImplementedError
+
+    def select(self, task: Task) -> Selection:
+        bins = dense(task.histogram, MOST_BINS)
+        values, counts = bins.values, bins.counts
+        for passes in itertools.count(1):
+            counts = np.convolve(
+                np.concatenate([counts[:1], counts, counts[-1:]]), [1 / 3] * 3, "valid"
+            )
+            if len(peaks := _peaks(counts)) <= 2:
+                break
+            if passes % PASSES_PER_OCTAVE == 0:  # by now half the bins hold the same curve
+                values, counts = values[::2], counts[::2]
+        if len(peaks) < 2:
+            reason = "the smoothed histogram has one peak, so the cut is by the triangle method"
+            return Selection(Triangle().select(task), reason)
+        smoothed = Histogram.from_levels(values, counts)
+        return Selection([smoothed.cut_after(self.cut(smoothed, *peaks.tolist()))])
+
+
+@attrs.frozen(kw_only=True)
+class Intermodes(BetweenPeaks):
+    """Midway between two peaks, after smoothing away the rest (Prewitt and Mendelsohn 1966)."""
+
+    name = "intermodes"
+
+    def cut(self, smoothed: Histogram, low: int, high: int) -> int:
+        return (low + high) // 2
+
+
+@attrs.frozen(kw_only=True)
+class SmoothedMinimum(BetweenPeaks):
+    """The minimum between two peaks, after smoothing away the rest (Prewitt and Mendelsohn 1966)."""
+
+    name = "smoothed-minimum"
+
+    def cut(self, smoothed: Histogram, low: int, high: int) -> int:
+        return low + int(smoothed.counts[low:high].argmin())
+
+
+def _peaks(counts: Floats) -> Integers:
+    """Return the last bin of each peak. Steps as small as rounding errors count as level."""
+    steps = np.concatenate([counts, [-1.0]])
+    steps[1:] -= counts
+    moving = (np.abs(steps[:-1]) > 1e-12 * counts).nonzero()[0]
+    falling = np.concatenate([steps[moving] < 0, [True]])
+    ends = np.concatenate([moving, [len(counts)]])
+    return ends[1:][falling[1:] > falling[:-1]] - 1
