@@ -1,4 +1,4 @@
-"""thframe's own plugin. Each hook imports its kind when called, so a job loads only what it uses."""
+"""thframe's own plugin. A hook imports its kind when called, so a job loads only what it uses."""
 
 from collections.abc import Iterable
 

@@ -1,15 +1,17 @@
 """Find components by kind and name. One faulty plugin never stops the others."""
 
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from typing import Any, NamedTuple, TypeVar
 
-import attrs
 import pluggy
 
 from thframe import builtin, hookspecs
 from thframe.core.component import Component
 from thframe.core.errors import PluginError, RecipeError, suggest
+from thframe.declaration import check_declaration, describe_error
 from thframe.hookspecs import HOOKS
 
 C = TypeVar("C", bound=Component)
@@ -48,7 +50,7 @@ class Registry:
         if entry is not None:
             return entry.component  # type: ignore[return-value]
         others = [kind for kind in KINDS if name in self.entries(kind)]
-        hint = f" (there is a {others[0]} of that name)" if others else ""
+        hint = f" (that name is in `thframe list {others[0]}`)" if others else ""
         faults = "".join(f" [{problem}]" for problem in self._problems)
         cure = suggest(name, self.entries(base.kind))
         raise RecipeError(f"unknown {base.kind} {name[:80]!r}{hint}; {cure}{faults}")
@@ -61,6 +63,10 @@ class Registry:
                 self._discover()
             return self._collect(kind)
 
+    def built_in(self, kind: str) -> dict[str, Entry]:
+        """Return thframe's own components of a kind, by name."""
+        return {name: e for name, e in self._collect(kind).items() if e.origin == BUILT_IN}
+
     def problems(self) -> list[str]:
         """Return a line for each fault of an installed plugin."""
         for kind in KINDS:
@@ -72,11 +78,12 @@ class Registry:
 
         Defining it again in the same module replaces it, so a cell can be run twice.
         """
-        _check_class(component, Component)
-        entries, origin = self.entries(component.kind), component.__module__
-        if component.name in entries and entries[component.name].origin == origin:
-            del entries[component.name]
-        self._add(component, origin)
+        check_declaration(component, tuple(KINDS.values()))
+        with self._lock:
+            entries, origin = self.entries(component.kind), component.__module__
+            if component.name in entries and entries[component.name].origin == origin:
+                del entries[component.name]
+            self._add(component, origin)
         return component
 
     def add_plugin(self, plugin: object, origin: str) -> None:
@@ -84,21 +91,25 @@ class Registry:
         name = f"{origin} {len(self._origins)}"
         self._origins[name] = origin
         self._manager.register(plugin, name)
-        for hook in _misspelt_hooks(self._manager, plugin):
+        marked = {hook.name for hook in self._manager.get_hookcallers(plugin) or ()}
+        unmarked = {hook for hook in HOOKS.values() if hasattr(plugin, hook)} - marked
+        for hook in sorted(marked - set(HOOKS.values())):
             self._report(origin, f"has an unknown hook {hook!r}; {suggest(hook, HOOKS.values())}")
-        for hook in HOOKS.values():
-            if hasattr(plugin, hook) and self._manager.parse_hookimpl_opts(plugin, hook) is None:
-                self._report(origin, f"lacks @thframe.hookimpl on {hook}")
+        for hook in sorted(unmarked):
+            self._report(origin, f"lacks @thframe.hookimpl on {hook}")
+        if not marked and not unmarked:
+            cure = (
+                "name a module with a function such as thframe_optimizers under @thframe.hookimpl"
+            )
+            self._report(origin, f"has no hook; its entry point must {cure}")
 
     def _discover(self) -> None:
         from importlib.metadata import entry_points
 
         points = [(p.dist.name if p.dist else p.name, p) for p in entry_points(group="thframe")]
         for origin, point in sorted(points, key=lambda pair: (pair[0], pair[1].name)):
-            try:
+            with self._guard(origin, "failed to load"):
                 self.add_plugin(point.load(), origin)
-            except (Exception, SystemExit) as error:
-                self._report(origin, f"failed to load: {_describe(error)}")
 
     def _collect(self, kind: str) -> dict[str, Entry]:
         """Call each plugin's hook once, separately, so that a fault is traced to its package."""
@@ -111,51 +122,44 @@ class Registry:
 
     def _call(self, hook: pluggy.HookImpl, base: type[Component]) -> None:
         origin = self._origins[hook.plugin_name]
-        try:
-            offered: Any = hook.function()
-            components = [offered] if isinstance(offered, type) else list(offered)
-        except Exception as error:
-            if origin == BUILT_IN:
-                raise
-            self._report(origin, f"failed in {HOOKS[base]}: {_describe(error)}")
-            return
-        for component in components:
-            try:
-                _check_class(component, base)
+        if origin == BUILT_IN:  # the tests check these, so that no job has to
+            for component in _offered(hook):
                 self._add(component, origin)
-            except PluginError as error:
-                self._report(origin, f"was partly skipped: {error}")
+            return
+        with self._guard(origin, f"failed in {HOOKS[base]}"):
+            for component in _offered(hook):
+                with self._guard(origin, "was partly skipped"):
+                    check_declaration(component, (base,))
+                    self._add(component, origin)
+
+    @contextmanager
+    def _guard(self, origin: str, outcome: str) -> Iterator[None]:
+        """Run a plugin's code. What it prints stays out of results, and what it raises is noted."""
+        try:
+            with redirect_stdout(sys.stderr):
+                yield
+        except (Exception, SystemExit) as error:
+            cause = error if isinstance(error, PluginError) else describe_error(error)
+            self._report(origin, f"{outcome}: {cause}")
 
     def _add(self, component: type[Component], origin: str) -> None:
         entries = self._entries[component.kind]
-        if taken := entries.get(component.name):
+        taken = entries.setdefault(component.name, Entry(component, origin))
+        if taken.component is not component:
             raise PluginError(
                 f"the {component.kind} name {component.name!r} is already in use by "
                 f"{taken.origin}; choose another"
             )
-        entries[component.name] = Entry(component, origin)
 
     def _report(self, origin: str, fault: str) -> None:
         self._problems.append(f"plugin {origin} {fault}")
 
 
-def _check_class(component: Any, base: type[Component]) -> None:
-    bases = tuple(KINDS.values()) if base is Component else (base,)
-    if not (isinstance(component, type) and issubclass(component, bases)):
-        names = " or ".join(f"thframe.{base.__name__}" for base in bases)
-        raise PluginError(f"{component!r} is not a subclass of {names}")
-    if not isinstance(getattr(component, "name", None), str):
-        raise PluginError(f'{component.__name__} needs a class attribute: name = "..."')
-    if any(isinstance(value, type(attrs.field())) for value in vars(component).values()):
-        raise PluginError(f"{component.__name__} has options, so it needs @attrs.frozen")
-
-
-def _misspelt_hooks(manager: pluggy.PluginManager, plugin: object) -> Iterator[str]:
-    return (hook.name for hook in manager.get_hookcallers(plugin) or () if not hook.has_spec())
-
-
-def _describe(error: BaseException) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split())
+def _offered(hook: pluggy.HookImpl) -> Iterable[Any]:
+    offered = hook.function()
+    if offered is None:
+        raise PluginError("it returned nothing; return a list of classes")
+    return offered if isinstance(offered, Iterable) else [offered]
 
 
 registry = Registry()

@@ -64,11 +64,16 @@ def parse(text: str | bytes, source: str) -> Any:
         cause = ", ".join(filter(None, [error.context, error.problem]))
         if "cannot start any token" in cause or "tab" in cause:
             cause += "; indent with spaces, not tabs, and quote text that starts with a sign"
+        if error.context_mark and error.context_mark.line + 1 < line:
+            cause += f"; it began on line {error.context_mark.line + 1}"
         raise RecipeError(f"{source}:{line}: not valid YAML: {cause}") from None
     except yaml.reader.ReaderError as error:
-        raise RecipeError(
-            f"{source}:1: not UTF-8 text ({error.reason}); save it as UTF-8"
-        ) from None
+        before = text[: error.position]
+        line = 1 + (before.count(b"\n") if isinstance(before, bytes) else before.count("\n"))
+        cause = f"not UTF-8 text ({error.reason}); save it as UTF-8"
+        raise RecipeError(f"{source}:{line}: {cause}") from None
+    except UnicodeError:
+        raise RecipeError(f"{source}: not UTF-8 text") from None
 
 
 def dump(data: Mapping[str, Any]) -> str:
@@ -103,7 +108,8 @@ class _Builder:
     def __init__(self, source: str) -> None:
         self.source = source
         self.nodes = 0
-        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.deepest = 0
+        self.anchors: dict[str, tuple[Any, int, int]] = {}  # the value, its nodes and its depth
 
     def build(self, text: str | bytes) -> Any:
         self.events = yaml.parse(text, _Parser)
@@ -117,18 +123,16 @@ class _Builder:
         return document
 
     def value(self, event: Any, depth: int) -> Any:
-        before = self.nodes
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise self.fault(
                     event, f"*{event.anchor} is no anchor; quote text that starts with *"
                 )
-            value, size = self.anchors[event.anchor]
-            self.spend(event, size)
+            value, size, levels = self.anchors[event.anchor]
+            self.spend(event, size, depth + levels)
             return value
-        self.spend(event, 1)
-        if depth > MAX_DEPTH:
-            raise self.fault(event, f"nesting is over the limit of {MAX_DEPTH} levels")
+        before, deepest, self.deepest = self.nodes, self.deepest, depth
+        self.spend(event, 1, depth)
         if event.tag is not None:
             raise self.fault(event, f"the tag {event.tag!r} is not allowed; write plain values")
         if isinstance(event, yaml.ScalarEvent):
@@ -138,7 +142,8 @@ class _Builder:
         else:
             value = self.table(depth + 1)
         if event.anchor:
-            self.anchors[event.anchor] = value, self.nodes - before
+            self.anchors[event.anchor] = value, self.nodes - before, self.deepest - depth
+        self.deepest = max(self.deepest, deepest)
         return value
 
     def items(self, depth: int) -> Items:
@@ -158,10 +163,15 @@ class _Builder:
                 raise self.fault(event, f"the key {event.value!r} is repeated from line {first}")
             table.places[event.value] = self.place(event)
             table[event.value] = self.value(next(self.events), depth)
+        if "<<" in table:
+            _take_shared_keys(table)
         return table
 
-    def spend(self, event: yaml.Event, nodes: int) -> None:
+    def spend(self, event: yaml.Event, nodes: int, depth: int) -> None:
         self.nodes += nodes
+        self.deepest = max(self.deepest, depth)
+        if depth > MAX_DEPTH:
+            raise self.fault(event, f"nesting is over the limit of {MAX_DEPTH} levels")
         if self.nodes > MAX_NODES:
             raise self.fault(event, f"the document expands past the limit of {MAX_NODES:,} values")
 
@@ -170,6 +180,17 @@ class _Builder:
 
     def fault(self, event: yaml.Event, cause: str) -> RecipeError:
         return RecipeError(f"{self.place(event)}: {cause}")
+
+
+def _take_shared_keys(table: Table) -> None:
+    """Apply YAML's `<<: *anchor`. A table's own keys win."""
+    shared = table.pop("<<")
+    for other in shared if isinstance(shared, Items) else [shared]:
+        if not isinstance(other, Table):
+            raise RecipeError(f"{table.places['<<']}: `<<` takes a mapping, as in `<<: *anchor`")
+        for key in other:
+            table.setdefault(key, other[key])
+            table.places.setdefault(key, other.places[key])
 
 
 def _plain_scalar(text: str) -> Any:

@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+import attrs
+
+from thframe.core.component import Component
 from thframe.core.errors import RecipeError
 from thframe.recipe.document import Items, Table, parse, place_of
 
@@ -13,33 +16,59 @@ def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Table:
     """Return `base` with `changes`. A component keeps its other options unless it is renamed."""
     merged = Table(base)
     merged.places = dict(getattr(base, "places", {}))
-    for key, value in changes.items():
-        merged[key] = _merge_value(base.get(key), value, place_of(changes, key))
-        merged.places[key] = place_of(changes, key)
+    spellings = {option_name(key): key for key in base}
+    for written, value in changes.items():
+        key, place = spellings.pop(option_name(written), written), place_of(changes, written)
+        merged[key] = _merge_value(base.get(key), value, place)
+        merged.places[key] = place
     return merged
 
 
+def option_name(key: object) -> str:
+    """Return the field that a key stands for: hyphens and underscores are alike."""
+    return str(key).replace("-", "_")
+
+
 def _merge_value(old: Any, new: Any, place: str) -> Any:
-    if isinstance(old, list | tuple) and isinstance(new, Mapping) and COMPONENT_KEY not in new:
+    if not isinstance(new, Mapping):
+        return old if isinstance(new, str) and new == _name_of(old) else new
+    if isinstance(old, list | tuple) and COMPONENT_KEY not in new:
         return _merge_items(old, new, place)
-    if isinstance(old, str) and isinstance(new, Mapping):
-        old = {COMPONENT_KEY: old}
-    if not isinstance(old, Mapping):
+    if COMPONENT_KEY in new and _name_of(new) != _name_of(old):
         return new
-    name = old.get(COMPONENT_KEY)
-    if isinstance(new, Mapping):
-        return merge(old, new) if new.get(COMPONENT_KEY, name) == name else new
-    return old if isinstance(new, str) and new == name else new
+    options = _as_options(old)
+    if options is None:
+        return new
+    merged = merge(options, new)
+    if COMPONENT_KEY in options:  # it may be a class that no registry knows
+        merged[COMPONENT_KEY] = options[COMPONENT_KEY]
+    return merged
+
+
+def _as_options(value: Any) -> Mapping[str, Any] | None:
+    """Return any way to give a component as a mapping. In Python, `use` may hold the class."""
+    if isinstance(value, Component):
+        fields = [field for field in attrs.fields(type(value)) if field.init]
+        return {COMPONENT_KEY: type(value), **{f.alias: getattr(value, f.name) for f in fields}}
+    if isinstance(value, str | type):
+        return {COMPONENT_KEY: value}
+    return value if isinstance(value, Mapping) else None
+
+
+def _name_of(value: Any) -> Any:
+    use = (_as_options(value) or {}).get(COMPONENT_KEY)
+    return getattr(use, "name", use)
 
 
 def _merge_items(old: list[Any] | tuple[Any, ...], new: Mapping[str, Any], place: str) -> Items:
     """Change items of a list, each picked by its position from 0 or by its name."""
     items = Items(old)
     items.places = dict(getattr(old, "places", {}))
-    names = [item.get(COMPONENT_KEY) if isinstance(item, Mapping) else item for item in old]
+    names = [_name_of(item) for item in old]
+    positions = {str(key): i for i in reversed(range(len(old))) for key in (i, names[i])}
     for key, value in new.items():
-        index = int(key) if str(key).isdecimal() else names.index(key) if key in names else -1
-        if not 0 <= index < len(items):
+        index = positions.get(str(key))
+        if index is None:
             listed = ", ".join(map(str, names)) or "nothing"
             raise RecipeError(
                 f"{place or 'recipe'}: no item {key!r} in the list; it holds {listed}"
@@ -61,4 +90,5 @@ def parse_setting(setting: str) -> Table:
     path, equals, text = setting.partition("=")
     if not equals or not path.strip():
         raise RecipeError(f"--set {setting}: write KEY=VALUE, as in optimizer.population=50")
-    return nest(path.strip(), parse(text, f"--set {path}"), f"--set {path}")
+    place = f"--set {path.strip()}"
+    return nest(path.strip(), parse(text, place), place)

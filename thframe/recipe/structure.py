@@ -2,7 +2,6 @@
 
 import math
 import reprlib
-import types
 import typing
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,19 +13,22 @@ import cattrs
 
 from thframe.core.component import Component
 from thframe.core.errors import RecipeError, suggest
-from thframe.recipe.document import MAX_DEPTH, Table, place_of
-from thframe.recipe.merging import merge
+from thframe.declaration import check_declaration
+from thframe.recipe.annotations import (
+    describe_type,
+    fixed_length,
+    is_component,
+    is_mapping,
+    is_union,
+    noun_of,
+)
+from thframe.recipe.document import MAX_DEPTH, place_of
+from thframe.recipe.merging import merge, option_name
 from thframe.registry import registry
 
 T = TypeVar("T")
 
-_TYPE_NAMES = {
-    int: "a whole number",
-    float: "a number",
-    bool: "true or false",
-    str: "text",
-    type(None): "null",
-}
+MANY_CHOICES = 12  # too many to spell out in a sentence
 
 
 class Fault(Exception):
@@ -62,28 +64,6 @@ def fields_of(cls: Any) -> "tuple[attrs.Attribute[Any], ...]":
     return tuple(field for field in attrs.fields(attrs.resolve_types(cls)) if field.init)
 
 
-def describe_type(kind: Any) -> str:
-    """Say in words what a type accepts."""
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if origin is Literal:
-        return " or ".join(map(str, arguments))
-    if is_union(kind):
-        return " or ".join(map(describe_type, arguments))
-    if origin in (tuple, list):
-        return f"a list, each {describe_type(arguments[0])}"
-    if is_component(kind):
-        return f"{'an' if kind.kind[0] in 'aeiou' else 'a'} {kind.kind}"
-    return _TYPE_NAMES.get(kind, "a mapping")
-
-
-def is_union(kind: Any) -> bool:
-    return typing.get_origin(kind) in (typing.Union, types.UnionType)
-
-
-def is_component(kind: Any) -> bool:
-    return isinstance(kind, type) and not typing.get_origin(kind) and issubclass(kind, Component)
-
-
 @contextmanager
 def _inside(container: object, key: str | int) -> Iterator[None]:
     try:
@@ -111,6 +91,10 @@ def _wrong_type(value: Any, kind: Any) -> Fault:
     ]
     cure = suggest(value, map(str, words)) if isinstance(value, str) else ""
     hint = f"; {cure}" if cure.startswith("did") else ""
+    if hint and len(words) > MANY_CHOICES:
+        return Fault(f"unknown value {shown}{hint}")
+    if kind is str and isinstance(value, Real):
+        hint = "; put it in quotes"
     return Fault(f"must be {describe_type(kind)}, not {shown}{hint}")
 
 
@@ -123,24 +107,31 @@ def _fits(value: Any, kind: Any) -> bool:
             return abs(int(value)) < 2**64
         return math.isfinite(value) and (kind is float or float(value).is_integer())
     if typing.get_origin(kind) is Literal:
-        return isinstance(value, str | int) and _folded(value) in typing.get_args(kind)
+        return bool(_choices_like(value, kind))
     if typing.get_origin(kind) in (tuple, list):
         return value is not None
     if is_component(kind):
-        return isinstance(value, str | Mapping | kind)
+        return isinstance(value, str | Mapping | type | kind)
     if attrs.has(kind):
         return isinstance(value, Mapping | kind)
-    return isinstance(value, Mapping if typing.get_origin(kind) else kind)
+    if is_mapping(kind):
+        return isinstance(value, Mapping)
+    return kind is Any or isinstance(value, typing.get_origin(kind) or kind)
 
 
-def _folded(value: T) -> T:
-    return value.strip().lower() if isinstance(value, str) else value  # type: ignore[return-value]
+def _choices_like(value: Any, kind: Any) -> list[Any]:
+    """Return the choice of a `Literal` that a value stands for, in whatever case it is typed."""
+    choices = typing.get_args(kind)
+    if not isinstance(value, str):
+        return [choice for choice in choices if type(choice) is type(value) and choice == value]
+    alike = [choice for choice in choices if str(choice).lower() == value.strip().lower()]
+    return [value] if value in choices else alike
 
 
 def _scalar(value: Any, kind: Any) -> Any:
     if not _fits(value, kind):
         raise _wrong_type(value, kind)
-    return _folded(value) if typing.get_origin(kind) is Literal else kind(value)
+    return _choices_like(value, kind)[0] if typing.get_origin(kind) is Literal else kind(value)
 
 
 def _union(value: Any, kind: Any) -> Any:
@@ -152,14 +143,35 @@ def _union(value: Any, kind: Any) -> Any:
 
 def _sequence(value: Any, kind: Any) -> Any:
     """Build a list, where one item may stand alone and null means none."""
-    origin, item_kind = typing.get_origin(kind), typing.get_args(kind)[0]
+    origin, kinds = typing.get_origin(kind), typing.get_args(kind)
+    length = fixed_length(kind)
+    if length and not (isinstance(value, list | tuple) and len(value) == length):
+        raise _wrong_type(value, kind)
     if not isinstance(value, list | tuple):
-        return origin([] if value is None else [_converter.structure(value, item_kind)])
+        return origin([] if value is None else [_converter.structure(value, kinds[0])])
     items = []
     for index, item in enumerate(value):
         with _inside(value, index):
-            items.append(_converter.structure(item, item_kind))
+            items.append(_converter.structure(item, kinds[index if length else 0]))
     return origin(items)
+
+
+def _mapping(value: Any, kind: Any) -> Any:
+    if not _fits(value, kind):
+        raise _wrong_type(value, kind)
+    item_kind = (*typing.get_args(kind), Any, Any)[1]
+    table = merge({}, value)  # a copy that keeps the places
+    for key, item in value.items():
+        with _inside(value, key):
+            table[key] = _converter.structure(item, item_kind)
+    return table
+
+
+def _python_object(value: Any, kind: Any) -> Any:
+    """Pass on what YAML cannot spell, such as a function."""
+    if not _fits(value, kind):
+        raise _wrong_type(value, kind)
+    return value
 
 
 def _record(value: Any, cls: Any) -> Any:
@@ -173,13 +185,17 @@ def _component(value: Any, base: Any) -> Any:
         raise _wrong_type(value, base)
     if isinstance(value, base):
         return value
-    options = {"use": value} if isinstance(value, str) else value
-    if not isinstance(options.get("use"), str):
-        raise Fault(f"name the {base.kind} with `use`, as in {{use: NAME, OPTION: VALUE}}")
-    try:
-        cls = registry.find(base, options["use"].strip())
-    except RecipeError as error:
-        raise Fault(str(error), place=place_of(options, "use")) from None
+    options = value if isinstance(value, Mapping) else {"use": value}
+    cls = options.get("use")
+    if isinstance(cls, type):
+        check_declaration(cls, (base,))
+    elif isinstance(cls, str):
+        try:
+            cls = registry.find(base, cls.strip())
+        except RecipeError as error:
+            raise Fault(str(error), place=place_of(options, "use")) from None
+    else:
+        raise Fault(f"name the {noun_of(base)} with `use`, as in {{use: NAME, OPTION: VALUE}}")
     return _build(cls, options, "option", skip="use")
 
 
@@ -189,7 +205,7 @@ def _build(cls: Any, given: Mapping[Any, Any], noun: str, skip: str = "") -> Any
     for key, value in given.items():
         if key == skip:
             continue
-        if (field := fields.get(str(key).replace("-", "_"))) is None:
+        if (field := fields.get(option_name(key))) is None:
             valid = [*fields, *getattr(cls, "other_keys", ())]
             cause = f"unknown {noun} {reprlib.repr(key)}; {suggest(key, valid)}"
             raise Fault(cause, place=place_of(given, key))
@@ -197,7 +213,7 @@ def _build(cls: Any, given: Mapping[Any, Any], noun: str, skip: str = "") -> Any
             raise Fault(f"the {noun} {key!r} is repeated", place=place_of(given, key))
         with _inside(given, key):
             if isinstance(field.default, Component) and isinstance(value, Mapping):
-                value = merge(Table({key: unstructure(field.default)}), Table({key: value}))[key]
+                value = merge({key: field.default}, {key: value})[key]
             arguments[field.alias] = _converter.structure(value, field.type or Any)  # type: ignore[arg-type]
             if field.validator:
                 field.validator(None, field, arguments[field.alias])
@@ -215,11 +231,14 @@ def _build(cls: Any, given: Mapping[Any, Any], noun: str, skip: str = "") -> Any
         raise Fault(str(error)) from None
 
 
-_converter = cattrs.BaseConverter(detailed_validation=False)
+_converter = cattrs.BaseConverter(
+    detailed_validation=False, structure_fallback_factory=lambda _: _python_object
+)
 for _scalar_type in (int, float, bool, str):
     _converter.register_structure_hook(_scalar_type, _scalar)
 _converter.register_structure_hook_func(lambda t: typing.get_origin(t) is Literal, _scalar)
 _converter.register_structure_hook_func(lambda t: typing.get_origin(t) in (tuple, list), _sequence)
+_converter.register_structure_hook_func(is_mapping, _mapping)
 _converter.register_structure_hook_func(is_union, _union)
 _converter.register_structure_hook_func(attrs.has, _record)
 _converter.register_structure_hook_func(is_component, _component)

@@ -1,0 +1,59 @@
+"""`thframe list` and `thframe show`."""
+
+import shutil
+import sys
+
+import click
+
+
+@click.command("list")
+@click.argument("kind", required=False)
+@click.option("--markdown", is_flag=True, help="Print the reference page of the built-ins.")
+def list_command(kind: str | None, markdown: bool) -> None:
+    """List what is installed, and from where.
+
+    KIND is recipes, models, objectives, optimizers, criteria, selectors, steps or metrics.
+    """
+    from thframe import catalog, reference
+
+    kinds = catalog.kinds_called(kind) if kind else list(catalog.HEADINGS)
+    if markdown:
+        click.echo(reference.markdown(kinds).encode(), nl=False)  # UTF-8 and LF on any system
+        return
+    # Lines stay whole in a pipe, for grep.
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    sections = [
+        [click.style(catalog.HEADINGS[each], bold=True)]
+        + catalog.columns(catalog.listings(each), width)
+        for each in kinds
+    ]
+    _print("\n\n".join(map("\n".join, sections)))
+    report_faulty_plugins()
+
+
+@click.command("show")
+@click.argument("name")
+def show_command(name: str) -> None:
+    """Show a component's options, or a recipe in full.
+
+    NAME is any name in `thframe list`, or a recipe file.
+    """
+    from thframe.catalog import describe
+
+    try:
+        _print(describe(name).rstrip())
+    finally:
+        report_faulty_plugins()
+
+
+def report_faulty_plugins() -> None:
+    from thframe.registry import registry
+
+    for problem in registry.problems():
+        click.echo(f"warning: {problem}", err=True)
+
+
+def _print(text: str) -> None:
+    """Print text whose mathematical signs the output's encoding may lack."""
+    encoding = sys.stdout.encoding or "utf-8"
+    click.echo(text.encode(encoding, "replace").decode(encoding))
