@@ -1,0 +1,82 @@
+"""Paint masks onto pixels, without Matplotlib."""
+
+import io
+from typing import Any
+
+import numpy as np
+
+from thframe.core.arrays import Array, Mask
+from thframe.core.errors import InputError
+from thframe.pipeline.segmentation import Segmentation
+from thframe.plot.view import View
+
+# Colours that stay apart for the colour-blind.
+OUTLINE = (255, 200, 0)
+EXTRA = (255, 60, 110)
+MISSED = (0, 175, 255)
+CLASS_RAMP = ((50, 60, 150), (40, 150, 210), (60, 180, 120), (245, 215, 60), (230, 90, 40))
+
+CROWDED = 0.3  # past this share of pixels on an edge, outlines would hide the image
+
+
+def thumbnail(segmentation: Segmentation, truth: Any = None, size: int = 256) -> bytes:
+    """Return a JPEG, `size` pixels along its longer side, of the image with the mask's outline.
+
+    With a true mask, extra pixels are red and missed pixels blue.
+    """
+    import PIL.Image
+
+    if size < 1:
+        raise InputError(f"a thumbnail's size must be at least 1 pixel, not {size}")
+    view = View.of(segmentation, truth, side=2 * size)
+    width, height = (max(1, round(size * min(1, view.aspect**power))) for power in (-1, 1))
+
+    def resized(array: Array) -> Array:
+        picture = PIL.Image.fromarray(array).resize((width, height), PIL.Image.Resampling.HAMMING)
+        return np.array(picture)
+
+    rgb = resized(painted(view))
+    if is_outlined(view):
+        rgb[_edge(resized(view.mask * np.uint8(255)) > 127)] = OUTLINE
+    file = io.BytesIO()
+    PIL.Image.fromarray(rgb).save(file, "JPEG", quality=85, subsampling=0)
+    return file.getvalue()
+
+
+def is_outlined(view: View) -> bool:
+    """Say whether the mask is best shown by its outline, rather than by paint alone."""
+    if view.truth is not None or view.labels is not None:
+        return False
+    edges = np.count_nonzero(_edge(view.mask))
+    # Lines keep their width as pixels shrink, so a large plane has room for a smaller share.
+    return edges <= CROWDED * view.mask.size * min(1, 200 / max(view.mask.shape))
+
+
+def painted(view: View) -> Array:
+    """Return the image with its errors, its classes or a crowded mask in colour."""
+    rgb = view.rgb.copy()
+    if view.truth is not None:
+        _paint(rgb, view.mask & view.truth, OUTLINE, 0.3)
+        _paint(rgb, view.mask & ~view.truth, EXTRA, 0.85)
+        _paint(rgb, ~view.mask & view.truth, MISSED, 0.85)
+    elif view.labels is not None:
+        counted = view.labels < view.classes
+        _paint(rgb, counted, class_colours(view.classes)[view.labels[counted]], 0.6)
+    elif not is_outlined(view):
+        _paint(rgb, view.mask, OUTLINE, 0.55)
+    return rgb
+
+
+def class_colours(classes: int) -> Array:
+    """Return a colour for each class, from cold to hot, as rows of red, green and blue to 255."""
+    positions, stops = np.linspace(0, len(CLASS_RAMP) - 1, classes), range(len(CLASS_RAMP))
+    return np.column_stack([np.interp(positions, stops, c) for c in np.transpose(CLASS_RAMP)])
+
+
+def _paint(rgb: Array, where: Mask, colour: Any, opacity: float) -> None:
+    rgb[where] = rgb[where] * (1 - opacity) + np.multiply(colour, opacity)
+
+
+def _edge(mask: Mask) -> Mask:
+    around = np.pad(mask, 1, mode="edge")
+    return mask & ~(around[:-2, 1:-1] & around[2:, 1:-1] & around[1:-1, :-2] & around[1:-1, 2:])

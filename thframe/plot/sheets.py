@@ -1,0 +1,138 @@
+"""Whole figures, and saving them."""
+
+import io
+import math
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from thframe.core.errors import OutputError
+from thframe.io.atomic import whole_file
+from thframe.pipeline.result import Result
+from thframe.pipeline.segmentation import Segmentation
+from thframe.plot import raster, style
+from thframe.plot.distribution import histogram
+from thframe.plot.picture import annotate_view, draw_view
+from thframe.plot.style import INK, MUTED, PLAIN, WARNING, axes_at, colour, fitted, new_figure
+from thframe.plot.view import View
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from thframe.comparison import Comparison, Entry
+
+FORMATS = ("png", "pdf", "svg", "jpg", "jpeg", "tif", "tiff", "webp")
+
+# In inches.
+MARGIN = 0.15
+HEADING = 0.3
+PANEL_HEIGHT, PICTURE_WIDTH, HISTOGRAM_WIDTH = 3.6, 5.2, 4.4
+TILE, TILE_CAPTION, TILE_GAP = 2.5, 0.42, 0.1
+
+
+def summary(shown: Segmentation | Result, title: str = "") -> "Figure":
+    """Return a figure of the overlay beside the histogram; for a result, of the histogram alone."""
+    view = View.of(shown) if isinstance(shown, Segmentation) else None
+    picture_width = min(PANEL_HEIGHT / view.aspect, PICTURE_WIDTH) if view else 0
+    left, top = MARGIN + picture_width + 0.7, MARGIN + HEADING * bool(title)
+    figure = new_figure(left + HISTOGRAM_WIDTH + 2 * MARGIN, top + PANEL_HEIGHT + MARGIN)
+    if view:
+        ax = axes_at(figure, MARGIN, top, picture_width, PANEL_HEIGHT)
+        draw_view(ax, view)
+        annotate_view(ax, view)
+    ax = histogram(shown, axes_at(figure, left, top, HISTOGRAM_WIDTH, PANEL_HEIGHT))
+    status = 0.08 + 0.16 * len(ax.get_title("left").splitlines())
+    box, inch = ax.get_position(), 1 / figure.get_figheight()
+    ax.set_position((box.x0, box.y0 + 0.42 * inch, box.width, box.height - (0.42 + status) * inch))
+    _add_heading(figure, title)
+    return figure
+
+
+def comparison(compared: "Comparison", title: str = "") -> "Figure":
+    """Return a sheet with a tile for each recipe that `thframe.compare` ran, in its order."""
+    views = [entry.view for entry in compared if entry.view]
+    aspect = views[0].aspect if views else 0.75
+    height = min(TILE * aspect, 1.4 * TILE)
+    columns = len(compared) if len(compared) <= 4 else max(3, math.ceil(math.sqrt(len(compared))))
+    has_truth = bool(views) and views[0].truth is not None
+    top = MARGIN + HEADING * bool(title)
+    across, down = TILE + TILE_GAP, TILE_CAPTION + height + TILE_GAP
+    figure = new_figure(
+        2 * MARGIN + columns * across - TILE_GAP,
+        top + math.ceil(len(compared) / columns) * down + MARGIN + 0.2 * has_truth,
+    )
+    for n, entry in enumerate(compared):
+        row, column = divmod(n, columns)
+        ax = axes_at(
+            figure, MARGIN + column * across, top + row * down + TILE_CAPTION, TILE, height
+        )
+        _draw_tile(ax, entry)
+        if entry.view and entry.view is views[0]:
+            annotate_view(ax, entry.view)
+    if has_truth:
+        _add_error_key(figure)
+    _add_heading(figure, title)
+    return figure
+
+
+def save_summary(
+    shown: Segmentation | Result, path: str | os.PathLike[str], title: str = ""
+) -> None:
+    """Write `summary` to a file."""
+    save_figure(summary(shown, title), path)
+
+
+def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> None:
+    """Write a figure whole or not at all, in the format that the name's suffix says."""
+    path = Path(path)
+    suffix = path.suffix[1:].lower()
+    if suffix not in FORMATS:
+        raise OutputError(f"{path} must end in one of .{', .'.join(FORMATS)}")
+    with whole_file(path) as partial:
+        figure.savefig(partial, format=suffix, dpi=300 if suffix in ("pdf", "svg") else style.DPI)
+
+
+def as_png(shown: "Segmentation | Result | Comparison") -> bytes:
+    """Return the summary or the comparison sheet as a PNG, sized for a notebook."""
+    figure = summary(shown) if isinstance(shown, Segmentation | Result) else comparison(shown)
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=100)
+    return file.getvalue()
+
+
+def _add_heading(figure: "Figure", title: str) -> None:
+    if title:
+        width, height = figure.get_size_inches()
+        text, font = fitted(title, 0.7 * width), PLAIN | {"fontsize": 11, "weight": "bold"}
+        figure.text(MARGIN / width, 1 - MARGIN / height, text, va="top", color=INK, **font)
+
+
+def _draw_tile(ax: "Axes", entry: "Entry") -> None:
+    def write(text: str, x: float, points_up: float, **font: str) -> None:
+        ax.annotate(text, (x, 1), (0, points_up), "axes fraction", "offset points", **PLAIN, **font)
+
+    name = entry.name if entry.rank is None else f"{entry.rank}. {entry.name}"
+    write(fitted(name, 0.85 * TILE), 0, 16, weight="bold", color=INK)
+    if entry.view is None or entry.result is None:
+        ax.set_axis_off()
+        write(fitted(entry.error, TILE, lines=6), 0, 11, va="top", color=WARNING)
+        return
+    draw_view(ax, entry.view, line_width=0.6)
+    ax.set_anchor("NW")
+    result = entry.result
+    details = [] if entry.jaccard is None else [f"Jaccard {entry.jaccard:.3f}"]
+    if result.thresholds:
+        details.append(f"t = {style.numbers(result.thresholds, 3)}{'*' * bool(result.units)}")
+    if result.status != "ok":
+        details.append(result.status)
+    write(fitted(" · ".join(details), 1.15 * TILE), 0, 4, color=WARNING if result.reason else MUTED)
+
+
+def _add_error_key(figure: "Figure") -> None:
+    from matplotlib.patches import Patch
+
+    key = {"Found": raster.OUTLINE, "Extra": raster.EXTRA, "Missed": raster.MISSED}
+    patches = [Patch(color=colour(rgb), label=label) for label, rgb in key.items()]
+    options = {"frameon": False, "handlelength": 1, "fontsize": style.FONT_SIZE}
+    figure.legend(handles=patches, loc="lower center", ncols=len(key), **options)

@@ -1,0 +1,134 @@
+"""One plane of a segmentation, cut down to what a picture can show."""
+
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Array, Mask
+from thframe.core.errors import InputError
+from thframe.core.histogram import as_numbers
+from thframe.core.image import Image, Window
+from thframe.pipeline.outlines import upright
+from thframe.pipeline.region_table import source_of
+from thframe.pipeline.segmentation import Segmentation
+
+SIDE = 1600
+SATURATED = 0.001  # the share of pixels at each end that may clip, so hot ones do not dim the rest
+MOST_ELONGATED = 6
+LEFT_OUT_COLOUR = (96, 104, 150)
+
+
+@attrs.frozen(eq=False)
+class View:
+    """Every few pixels of a plane, upright.
+
+    Attributes:
+        rgb: The source, as bytes, with its contrast stretched unless it is 8-bit colour.
+        labels: Each pixel's class, where there are more than two `classes`.
+        shape: The rows and columns of the whole plane.
+        aspect: The height of the picture over its width.
+        caption: Which plane of a stack this is.
+    """
+
+    rgb: Array
+    mask: Mask
+    labels: Array | None
+    truth: Mask | None
+    classes: int
+    shape: tuple[int, int]
+    aspect: float
+    caption: str
+    geometry: Any
+
+    @classmethod
+    def of(
+        cls,
+        segmentation: Segmentation,
+        truth: Any = None,
+        plane: int | None = None,
+        side: int = SIDE,
+    ) -> "View":
+        """Take a plane, counted from 0, at no more than `side` pixels each way."""
+        if not isinstance(segmentation, Segmentation):
+            raise InputError("only a segmentation has pixels to show; use thframe.segment")
+        source, mask = source_of(segmentation), segmentation.mask
+        truth = None if truth is None else checked_truth(truth, mask.shape)
+        windows = list(source.planes())
+        if plane is None:
+            plane = telling_plane(mask if truth is None else truth, source)
+        if not 0 <= plane < len(windows):
+            raise InputError(f"there is no plane {plane}: the image has {len(windows)}, from 0")
+        window = tuple(
+            slice(None, None, math.ceil(size / side)) if isinstance(part, slice) else part
+            for part, size in zip(windows[plane], mask.shape, strict=True)
+        )
+
+        def cut(array: Array) -> Array:
+            return upright(array[window], source.axes).copy()
+
+        rgb = upright(_as_rgb(source.window(window)), source.axes)
+        if segmentation.prepared.valid is not None:
+            left_out = ~cut(segmentation.prepared.valid)
+            rgb[left_out] = rgb[left_out] * 0.3 + np.multiply(LEFT_OUT_COLOUR, 0.7)
+        classes = len(segmentation.result.thresholds) + 1
+        rows, columns = upright(mask[windows[plane]], source.axes).shape
+        spacing = {} if source.geometry is None else source.geometry.spacing
+        stretch = spacing["Y"] / spacing["X"] if spacing.get("Y") and spacing.get("X") else 1
+        return cls(
+            rgb,
+            cut(mask),
+            cut(segmentation.labels) if classes > 2 else None,
+            None if truth is None else cut(truth),
+            classes,
+            (rows, columns),
+            min(max(stretch * rows / columns, 1 / MOST_ELONGATED), MOST_ELONGATED),
+            _caption(window, source),
+            source.geometry,
+        )
+
+
+def checked_truth(truth: Any, shape: tuple[int, ...]) -> Mask:
+    """Return a true mask as booleans, if it has the image's shape."""
+    mask = as_numbers(truth, "the true mask")
+    if mask.shape != shape:
+        raise InputError(f"the true mask has shape {mask.shape}, but the image {shape}")
+    return mask.astype(np.bool_, copy=False)
+
+
+def telling_plane(mask: Mask, image: Image) -> int:
+    """Return the plane nearest the middle of a stack in which the mask has an outline."""
+    windows = list(image.planes())
+    by_distance = sorted(range(len(windows)), key=lambda n: abs(n - len(windows) // 2))
+    outlined = (n for n in by_distance if mask[windows[n]].any() and not mask[windows[n]].all())
+    return next(outlined, by_distance[0])
+
+
+def _caption(window: Window, image: Image) -> str:
+    return ", ".join(
+        f"{axis.lower() if axis in 'ZT' else 'plane'} = {index} of 0–{size - 1}"
+        for axis, index, size in zip(image.axes, window, image.shape, strict=False)
+        if not isinstance(index, slice) and size > 1
+    )
+
+
+def _as_rgb(plane: Image) -> Array:
+    is_colour = plane.axes[-1] == "S"
+    if is_colour and plane.pixels.dtype == np.uint8:
+        return plane.pixels.copy()
+    plane = (plane if is_colour else plane.gray()).finite()
+    levels = plane.pixels / np.float64(2)  # halved, so that no difference overflows
+    counted = levels.ravel() if plane.valid is None else levels[plane.valid].ravel()
+    low = high = 0.0
+    if counted.size:
+        spread_out = counted[:: 1 + counted.size // 100_000]
+        low, high = np.quantile(spread_out, [SATURATED, 1 - SATURATED], method="nearest")
+        if low == high:
+            low, high = counted.min(), counted.max()
+    if low == high:
+        shades = np.full(levels.shape, 128, np.uint8)
+    else:
+        levels = np.fmin(np.fmax(levels, low), high)
+        shades = ((levels - low) / (high - low) * 255 + 0.5).astype(np.uint8)
+    return shades if is_colour else np.stack([shades] * 3, axis=-1)
