@@ -33,8 +33,11 @@ class Model(Component):
         """Return the lowest and the highest P parameters of one component."""
         raise NotImplementedError
 
-    def start(self, area: Floats, mean: Floats, deviation: Floats) -> Floats:
-        """Return components with these moments, their P parameters along a new last axis."""
+    def start(self, area: Floats, mean: Floats, deviation: Floats, tails: Floats) -> Floats:
+        """Return components like Gaussians with these moments, P parameters along a new last axis.
+
+        `tails` is a hint for a model with a shape: above 0 for heavier tails, below 0 for lighter.
+        """
         raise NotImplementedError
 
     def curves(self, parameters: Floats, bins: int) -> Floats:

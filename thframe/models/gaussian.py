@@ -27,7 +27,7 @@ class Gaussian(Model):
     def bounds(self, bins: int) -> tuple[Floats, Floats]:
         return np.array([LEAST_WEIGHT, 0, 0.4]), np.array([1, bins - 1, bins])
 
-    def start(self, area: Floats, mean: Floats, deviation: Floats) -> Floats:
+    def start(self, area: Floats, mean: Floats, deviation: Floats, tails: Floats) -> Floats:
         return np.stack([area / area.sum(axis=-1, keepdims=True), mean, deviation], axis=-1)
 
     def curves(self, parameters: Floats, bins: int) -> Floats:

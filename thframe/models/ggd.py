@@ -22,10 +22,10 @@ class GeneralizedGaussian(Model):
     def bounds(self, bins: int) -> tuple[Floats, Floats]:
         return np.array([0, 0, 0.5, 0.3]), np.array([2, bins - 1, bins / 2, 8])
 
-    def start(self, area: Floats, mean: Floats, deviation: Floats) -> Floats:
+    def start(self, area: Floats, mean: Floats, deviation: Floats, tails: Floats) -> Floats:
         scale = deviation * math.sqrt(2)
         height = area / (scale * math.sqrt(math.pi))
-        return np.stack([height, mean, scale, np.full_like(mean, 2)], axis=-1)
+        return np.stack([height, mean, scale, 2 ** (1 - tails)], axis=-1)
 
     def curves(self, parameters: Floats, bins: int) -> Floats:
         from thframe.models.ggd_kernels import curves

@@ -22,8 +22,8 @@ class Descent(Optimizer):
 
     iterations: int = option(200, "Stop after this many steps.", minimum=1)
     tolerance: float = option(1e-8, "Stop when a step gains less than this share.", minimum=0)
-    race: int | None = option(
-        None, "Side by side, drop the worse half of the descents after this many steps.", minimum=1
+    race: float | None = option(
+        None, "Drop a descent that would need this many steps to catch the best one.", minimum=1
     )
 
     def minimize(self, problem: Problem, rng: np.random.Generator) -> str:
@@ -37,11 +37,11 @@ class Descent(Optimizer):
     def _descend(self, problem: Problem, starts: Floats) -> str:
         from thframe.optimizers.descent_kernels import Descents
 
+        race = float(self.race or np.inf)
         descents, trials = Descents(starts, problem.lower, problem.upper), starts
-        for step in range(1, 1 + min(self.iterations + 1, self.budget or self.iterations + 1)):
+        for _ in range(min(self.iterations + 1, self.budget or self.iterations + 1)):
             _, residuals, jacobians = problem.least_squares(trials)
-            halve = self.race is not None and step % self.race == 0
-            trials = descents.advance(trials, residuals, jacobians, self.tolerance, halve)
+            trials = descents.advance(trials, residuals, jacobians, self.tolerance, race)
             if not len(trials):
                 return "converged"
         return "iterations"

@@ -5,79 +5,103 @@ import numpy as np
 from thframe.core.arrays import Floats, Integers
 from thframe.core.jit import REORDER, kernel
 
-FIRST_DAMPING = 1e-2
+FIRST_DAMPING = 0.1
 MOST_DAMPING = 1e8
-FINALISTS = 3
+PACE_MEMORY = 0.5
+
+# The columns of a descent's state.
+ERROR, DAMPING, PREDICTED, PACE = range(4)
 
 
 class Descents:
-    """Each descent's best point, with its squared error, normal equations and damping."""
+    """Each descent's best point, with its normal equations and its progress."""
 
     def __init__(self, starts: Floats, lower: Floats, upper: Floats) -> None:
         count, size = starts.shape
         self.lower, self.upper = lower, upper
         self.running = np.arange(count)
         self.points = starts.copy()
-        self.errors = np.full(count, np.inf)
-        self.dampings = np.full(count, FIRST_DAMPING)
-        # JᵀJ, then a row for Jᵀr and one for the largest diagonal so far.
+        self.states = np.tile([np.inf, FIRST_DAMPING, np.inf, 0.0], (count, 1))
+        # The lower triangle of JᵀJ, a row for Jᵀr, and one for each parameter's share of damping.
         self.systems = np.zeros((count, size + 2, size))
 
     def advance(
-        self, trials: Floats, residuals: Floats, jacobians: Floats, tolerance: float, halve: bool
+        self, trials: Floats, residuals: Floats, jacobians: Floats, tolerance: float, race: float
     ) -> Floats:
         """Judge the running descents' trials, and return the next ones of those that go on."""
-        state = self.points, self.errors, self.dampings, self.systems
-        self.running = _judge(self.running, *state, trials, residuals, jacobians, tolerance)
-        if halve and len(self.running) > FINALISTS:
-            ranked = self.running[self.errors[self.running].argsort(kind="stable")]
-            self.running = ranked[: max(len(ranked) // 2, FINALISTS)]
-        return _propose(
-            self.running, self.points, self.dampings, self.systems, self.lower, self.upper
-        )
+        own = self.points, self.states, self.systems
+        self.running = _judge(self.running, *own, trials, residuals, jacobians, tolerance, race)
+        return _propose(self.running, *own, self.lower, self.upper)
 
 
 @kernel(fastmath=REORDER)
+def _dot(first: Floats, second: Floats) -> float:
+    total = 0.0
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
+
+
+@kernel(fastmath=REORDER)
+def _normal_equations(jacobian: Floats, residuals: Floats, system: Floats) -> None:
+    """Fill in JᵀJ and Jᵀr. Four sums at a time share their loads."""
+    size, bins = jacobian.shape
+    for i in range(0, size, 2):
+        next_i = min(i + 1, size - 1)
+        for j in range(0, i + 1, 2):
+            next_j = min(j + 1, size - 1)
+            a = b = c = d = 0.0
+            for g in range(bins):
+                a += jacobian[i, g] * jacobian[j, g]
+                b += jacobian[i, g] * jacobian[next_j, g]
+                c += jacobian[next_i, g] * jacobian[j, g]
+                d += jacobian[next_i, g] * jacobian[next_j, g]
+            system[i, j], system[i, next_j], system[next_i, j], system[next_i, next_j] = a, b, c, d
+        a = b = 0.0
+        for g in range(bins):
+            a += jacobian[i, g] * residuals[g]
+            b += jacobian[next_i, g] * residuals[g]
+        system[size, i], system[size, next_i] = a, b
+    for i in range(size):
+        system[size + 1, i] = max(system[size + 1, i] / 2, system[i, i])
+
+
+@kernel()
 def _judge(
     running: Integers,
     points: Floats,
-    errors: Floats,
-    dampings: Floats,
+    states: Floats,
     systems: Floats,
     trials: Floats,
     residuals: Floats,
     jacobians: Floats,
     tolerance: float,
+    race: float,
 ) -> Integers:
-    """Move each descent to its trial if that is better, and return those not yet converged."""
-    size, bins = jacobians.shape[1], jacobians.shape[2]
+    """Move each descent to its trial if that is better, and return those that should go on."""
+    leader = np.inf
+    for descent in range(len(states)):
+        leader = min(leader, states[descent, ERROR])
     going_on = np.empty_like(running)
     count = 0
     for n, descent in enumerate(running):
-        error = 0.0
-        for b in range(bins):
-            error += residuals[n, b] * residuals[n, b]
-        converged = abs(errors[descent] - error) <= tolerance * error
-        if error < errors[descent]:
-            errors[descent] = error
-            dampings[descent] = max(dampings[descent] / 5, 1e-12)
-            for i in range(size):
+        state = states[descent]
+        error = _dot(residuals[n], residuals[n])
+        gain = state[ERROR] - error
+        if gain > 0:
+            for i in range(points.shape[1]):
                 points[descent, i] = trials[n, i]
-                for j in range(i + 1):
-                    product = 0.0
-                    for b in range(bins):
-                        product += jacobians[n, i, b] * jacobians[n, j, b]
-                    systems[descent, i, j] = product
-                product = 0.0
-                for b in range(bins):
-                    product += jacobians[n, i, b] * residuals[n, b]
-                systems[descent, size, i] = product
-                systems[descent, size + 1, i] = max(
-                    systems[descent, size + 1, i] / 2, systems[descent, i, i]
-                )
+            _normal_equations(jacobians[n], residuals[n], systems[descent])
+            state[ERROR] = error
+            state[PACE] = PACE_MEMORY * state[PACE] + (1 - PACE_MEMORY) * min(gain, error)
+            if gain < np.inf:  # Nielsen's rule: damp less when the model foretold the gain well
+                trust = gain / max(state[PREDICTED], 1e-300)
+                state[DAMPING] = max(state[DAMPING] * max(0.2, 1 - (2 * trust - 1) ** 3), 1e-12)
         else:
-            dampings[descent] = max(dampings[descent] * 8, 1e-4)
-        if not converged and dampings[descent] < MOST_DAMPING:
+            state[DAMPING] = max(state[DAMPING] * 6, 1e-4)
+        converged = abs(gain) <= tolerance * error or state[DAMPING] > MOST_DAMPING
+        outrun = state[ERROR] - leader > race * state[PACE]
+        if not (converged or outrun):
             going_on[count] = descent
             count += 1
     return going_on[:count]
@@ -85,40 +109,36 @@ def _judge(
 
 @kernel()
 def _propose(
-    running: Integers,
-    points: Floats,
-    dampings: Floats,
-    systems: Floats,
-    lower: Floats,
-    upper: Floats,
+    running: Integers, points: Floats, states: Floats, systems: Floats, lower: Floats, upper: Floats
 ) -> Floats:
     """Solve each descent's damped normal equations by Cholesky's method, within the bounds."""
     size = points.shape[1]
     trials = np.empty((len(running), size))
     factor, step = np.empty((size, size)), np.empty(size)
     for n, descent in enumerate(running):
-        point, system = points[descent], systems[descent]
+        point, system, damping = points[descent], systems[descent], states[descent, DAMPING]
         for i in range(size):
-            gradient = system[size, i]
-            held = (point[i] <= lower[i] and gradient > 0) or (
-                point[i] >= upper[i] and gradient < 0
-            )
-            pivot = system[i, i] + dampings[descent] * system[size + 1, i]
-            step[i] = -gradient
+            slope = system[size, i]
+            held = (point[i] <= lower[i] and slope > 0) or (point[i] >= upper[i] and slope < 0)
+            pivot = system[i, i] + damping * system[size + 1, i]
+            step[i] = -slope
             for j in range(i):
                 entry = system[i, j]
                 for k in range(j):
                     entry -= factor[i, k] * factor[j, k]
                 factor[i, j] = entry * factor[j, j]
-                pivot -= factor[i, j] ** 2
+                pivot -= factor[i, j] * factor[i, j]
                 step[i] -= factor[i, j] * step[j]
             # The diagonal holds reciprocals, so zero takes a parameter out of the system.
-            factor[i, i] = 0.0 if held or not pivot > 1e-100 else pivot**-0.5
+            factor[i, i] = 0.0 if held or not pivot > 1e-100 else 1 / np.sqrt(pivot)
             step[i] *= factor[i, i]
+        predicted = 0.0
         for i in range(size - 1, -1, -1):
             for j in range(i + 1, size):
                 step[i] -= factor[j, i] * step[j]
             step[i] *= factor[i, i]
+            predicted += step[i] * (damping * system[size + 1, i] * step[i] - system[size, i])
             moved = point[i] + step[i] if np.isfinite(step[i]) else point[i]
             trials[n, i] = min(max(moved, lower[i]), upper[i])
+        states[descent, PREDICTED] = predicted
     return trials

@@ -8,7 +8,7 @@ from thframe.core.errors import PluginError
 from thframe.core.histogram import Histogram
 from thframe.core.mixture import Fit, FittedComponent, LeastSquaresObjective, Model, Objective
 from thframe.core.problem import Problem, Solution
-from thframe.pipeline.starts import moment_starts
+from thframe.pipeline.starts import starting_components
 
 
 class MixtureFitting:
@@ -51,7 +51,7 @@ class MixtureFitting:
         )
 
     def _starts(self) -> Floats:
-        starts = self.model.start(*moment_starts(self.target, self.components))
+        starts = self.model.start(*starting_components(self.target, self.components))
         return starts.reshape(len(starts), -1)
 
     def _cost(self, points: Floats) -> Floats:

@@ -13,6 +13,8 @@ from thframe.core.selection import Selection, Selector, Task
 
 MOST_BINS = 4096
 PASSES_PER_OCTAVE = 2048
+STRAY_SHARE = 0.01
+THREE_BIN_MEAN = np.full(3, 1 / 3)
 
 
 @attrs.frozen(kw_only=True)
@@ -31,7 +33,7 @@ class Triangle(Selector):
 
 @attrs.frozen(kw_only=True)
 class BetweenPeaks(Selector):
-    """Smooths the histogram with a three-bin mean until two peaks remain, at the ends or within."""
+    """Smooths the histogram with a three-bin mean until two peaks remain."""
 
     def cut(self, smoothed: Histogram, low: int, high: int) -> int:
         """Return the last bin of the lower class, given those of the peaks."""
@@ -39,15 +41,21 @@ class BetweenPeaks(Selector):
 
     def select(self, task: Task) -> Selection:
         bins = dense(task.histogram, MOST_BINS)
-        values, counts = bins.values, bins.counts
+        values, counts, total = bins.values, bins.counts, bins.total
         for passes in itertools.count(1):
-            counts = np.convolve(
-                np.concatenate([counts[:1], counts, counts[-1:]]), [1 / 3] * 3, "valid"
-            )
-            if len(peaks := _peaks(counts)) <= 2:
+            padded = np.concatenate([counts[:1], counts, counts[-1:]])
+            counts = np.convolve(padded, THREE_BIN_MEAN, "valid")
+            peaks = _peaks(counts)
+            # The extreme values are occupied by definition, so a stray pixel makes a peak there.
+            stray = STRAY_SHARE * total / passes**0.5
+            first = int(peaks[0] == 0 and counts[0] < stray)
+            stop = len(peaks) - int(peaks[-1] == len(counts) - 1 and counts[-1] < stray)
+            if stop - first <= 2:
                 break
             if passes % PASSES_PER_OCTAVE == 0:  # by now half the bins hold the same curve
                 values, counts = values[::2], counts[::2]
+        if stop - first == 2 or len(peaks) > 2:
+            peaks = peaks[first:stop]
         if len(peaks) < 2:
             reason = "the smoothed histogram has one peak, so the cut is by the triangle method"
             return Selection(Triangle().select(task), reason)
