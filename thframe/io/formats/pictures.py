@@ -1,0 +1,129 @@
+"""PNG, JPEG, BMP, GIF, WebP, JPEG 2000 and Netpbm: formats that are decoded whole."""
+
+import re
+import threading
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+
+from thframe.core.arrays import Array
+from thframe.core.errors import OutputError
+from thframe.io.canvas import Canvas
+from thframe.io.faults import truncated
+from thframe.io.geometry import Geometry
+from thframe.io.limits import check_fits_in_memory
+from thframe.io.raster import Raster
+
+ORIENTATION_TAG = 274
+_GAP = rb"(?:\s|#[^\r\n]*+)++"
+_NETPBM_HEADER = re.compile(rb"P([2356])" + (_GAP + rb"(\d+)") * 3 + rb"\s")
+_PLAIN_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16L", "I;16B")
+_limit_lock = threading.Lock()
+
+
+def open_file(path: Path) -> Raster:
+    with _open(path) as picture:
+        is_jpeg = picture.format in ("JPEG", "MPO")  # an MPO's later frames are previews
+        frames = 1 if is_jpeg else getattr(picture, "n_frames", 1)
+        shape = (frames, picture.height, picture.width)
+        check_fits_in_memory(shape, len(picture.getbands()), f"{picture.format} is decoded whole")
+        if frames > 1:
+            pixels = np.stack([_frame(picture, frame) for frame in range(frames)])
+        else:
+            pixels = _deep_pixels(picture, path)
+            pixels = _pixels(picture) if pixels is None else pixels
+        has_exif = "exif" in picture.info or "xmp" in picture.info
+        orientation = picture.getexif().get(ORIENTATION_TAG, 1) if has_exif else 1
+        dpi = tuple(map(float, picture.info.get("dpi", (0, 0))))
+    axes = "TYX" if frames > 1 else "YX"
+    channels = pixels.shape[-1] if pixels.ndim > len(axes) else 0
+    axes += "S" if channels > 2 else "C" if channels else ""
+    x, y = dpi[::-1] if turns_sideways(orientation) else dpi
+    geometry = Geometry(
+        suffix=".tif" if frames > 1 else ".png",
+        dpi=(x, y) if 0 < x < 1e8 and 0 < y < 1e8 else None,
+        native={"lossy": is_jpeg},
+    )
+    return Raster(upright(pixels, axes, orientation), axes, geometry, has_alpha=channels in (2, 4))
+
+
+def turns_sideways(orientation: int) -> bool:
+    return orientation in (5, 6, 7, 8)
+
+
+def upright(pixels: Array, axes: str, orientation: int) -> Array:
+    """Turn pixels as their EXIF orientation says."""
+    y, x = axes.index("Y"), axes.index("X")
+    if turns_sideways(orientation):
+        pixels = pixels.swapaxes(y, x)
+    flipped = {2: (x,), 3: (y, x), 4: (y,), 6: (x,), 7: (y, x), 8: (y,)}
+    return np.flip(pixels, flipped.get(orientation, ()))
+
+
+def write(path: Path, canvas: Canvas) -> None:
+    if len(canvas.shape) != 2:
+        raise OutputError(f"PNG holds one plane, not shape {canvas.shape}; write a TIFF")
+    picture = PIL.Image.fromarray(canvas.whole(true=255))
+    dpi = canvas.geometry.dpi
+    picture.save(path, "PNG", compress_level=1, compress_type=zlib.Z_RLE, dpi=dpi)
+
+
+def _open(path: Path) -> Any:
+    with _limit_lock:  # Pillow's own limit is below a large scan; ours is checked next
+        limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
+        try:
+            return PIL.Image.open(path)
+        finally:
+            PIL.Image.MAX_IMAGE_PIXELS = limit
+
+
+def _pixels(picture: Any) -> Array:
+    """Return gray or RGB values, with opacity last if there is any."""
+    if picture.mode == "P" and not picture.has_transparency_data:
+        palette = np.reshape(picture.getpalette(), (-1, 3))
+        return np.asarray(picture.convert("L" if (palette == palette[:, :1]).all() else "RGB"))
+    if picture.mode not in _PLAIN_MODES:
+        return np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
+    pixels = np.asarray(picture)
+    if (clear := picture.info.get("transparency")) is None or picture.mode.endswith("A"):
+        return pixels
+    opaque = (np.atleast_3d(pixels) != np.asarray(clear).astype(pixels.dtype)).any(axis=-1)
+    return np.dstack([pixels, opaque])
+
+
+def _frame(picture: Any, frame: int) -> Array:
+    picture.seek(frame)
+    return np.asarray(picture.convert("RGBA")) if picture.mode != "I;16" else _pixels(picture)
+
+
+def _deep_pixels(picture: Any, path: Path) -> Array | None:
+    """Decode what Pillow would cut to 8 bits or stretch."""
+    if picture.format == "PPM":
+        return _netpbm(path.read_bytes())
+    is_deep_png = picture.format == "PNG" and ";16" in str(picture.tile[0][3])
+    if picture.format == "JPEG2000" or (is_deep_png and len(picture.getbands()) > 1):
+        import imagecodecs
+
+        picture.load()  # imagecodecs would accept a truncated file
+        decode = imagecodecs.png_decode if is_deep_png else imagecodecs.jpeg2k_decode
+        return decode(path.read_bytes())
+    return None
+
+
+def _netpbm(data: bytes) -> Array | None:
+    if not (header := _NETPBM_HEADER.match(data)):
+        return None
+    kind, width, height, highest = map(int, header.groups())
+    shape = (height, width, 3) if kind in (3, 6) else (height, width)
+    dtype, size = np.dtype(">u2" if highest > 255 else "u1"), np.prod(shape)
+    body = data[header.end() :]
+    if kind < 4:
+        values = np.array(re.sub(rb"#.*", b"", body).split(), dtype)
+    else:
+        values = np.frombuffer(body, dtype, len(body) // dtype.itemsize)
+    if len(values) < size:
+        raise truncated(f"it holds {len(values):,} of {size:,} values")
+    return values[:size].reshape(shape).astype(dtype.newbyteorder("="))

@@ -1,0 +1,158 @@
+"""Pixels that stay where they are stored until a window of them is wanted."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Array
+from thframe.core.errors import InputError
+from thframe.core.histogram import as_numbers
+from thframe.core.image import Image, Window, array_axes, channel_index
+from thframe.io import limits
+from thframe.io.faults import reading
+from thframe.io.geometry import Geometry
+
+PIECE_BYTES = 8 << 20
+
+
+@attrs.frozen(eq=False)
+class Raster:
+    """A stored array, and how to make an `Image` of any part of it.
+
+    Attributes:
+        array: Anything with a `shape` and a `dtype` that can be sliced.
+        stored_axes: A letter for each of its axes, the channel's included.
+        name: What to call it in messages.
+        has_alpha: Whether its last channel is opacity.
+        palette: A row of red, green and blue for each stored index.
+        only_channel: The one channel to read, if the others are not wanted.
+    """
+
+    array: Any
+    stored_axes: str
+    geometry: Geometry | None = None
+    channel_names: tuple[str, ...] = ()
+    name: str = ""
+    has_alpha: bool = False
+    nodata: float | None = None
+    palette: Array | None = None
+    only_channel: int | None = None
+
+    def __attrs_post_init__(self) -> None:
+        as_numbers(np.empty(1, self.array.dtype), "the image")
+        limits.check_pixels(self.shape)
+
+    @classmethod
+    def of(cls, array: Any, axes: str | None = None, **details: Any) -> "Raster":
+        """Wrap a bare array, whose axes are as `array_axes` takes them."""
+        if not array.shape:
+            raise InputError("the image is a single number; give an array of pixels")
+        axes = array_axes(array.shape, axes)
+        has_alpha = "S" in axes and array.shape[axes.index("S")] == 4
+        return cls(array, axes, **({"has_alpha": has_alpha} | details))
+
+    @property
+    def axes(self) -> str:
+        """The axes of a mask of it."""
+        return "".join(self.without_channel(self.stored_axes))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of a mask of it."""
+        return self.without_channel(self.array.shape)
+
+    @property
+    def pixel_bytes(self) -> int:
+        channels = math.prod(self.array.shape) // math.prod(self.shape)
+        return self.array.dtype.itemsize * (channels if self.only_channel is None else 1)
+
+    @property
+    def is_large(self) -> bool:
+        is_loaded = type(self.array) is np.ndarray
+        return not is_loaded and math.prod(self.shape) * self.pixel_bytes > limits.LARGE_BYTES
+
+    def without_channel(self, per_axis: Sequence[Any]) -> tuple[Any, ...]:
+        return tuple(v for v, a in zip(per_axis, self.stored_axes, strict=True) if a not in "SC")
+
+    def with_axes(self, axes: str) -> "Raster":
+        """Overrule what the file says its axes are."""
+        axes = array_axes(self.array.shape, axes)
+        if axes == self.stored_axes:
+            return self
+        plain = Raster.of(self.array, axes)
+        return attrs.evolve(self, stored_axes=axes, has_alpha=plain.has_alpha, channel_names=())
+
+    def with_channel(self, which: int | str) -> "Raster | None":
+        """Return a raster that reads one channel alone, if the channels are independent."""
+        if "C" not in self.stored_axes or self.has_alpha:
+            return None
+        channels = self.array.shape[self.stored_axes.index("C")]
+        index = channel_index(which, "C", (channels,), self.channel_names)
+        return attrs.evolve(self, only_channel=index)
+
+    def stored_window(self, where: Window) -> tuple[slice, ...]:
+        """Return the slices of the stored array that hold a window of the mask."""
+        only = self.only_channel
+        channels = slice(None) if only is None else slice(only, only + 1)
+        spans = (w if isinstance(w, slice) else slice(w, w + 1) for w in where)
+        return tuple(channels if axis in "SC" else next(spans) for axis in self.stored_axes)
+
+    def window(self, where: Window) -> Image:
+        """Read a part, given an integer or a slice for each axis of the mask."""
+        with reading(self.name):
+            image = self.decode(np.asanyarray(self.array[self.stored_window(where)]))
+        return image.window(tuple(slice(None) if isinstance(w, slice) else 0 for w in where))
+
+    def load(self, why: str = "the image does not fit in memory", cure: str = "") -> Image:
+        with reading(self.name):
+            limits.check_fits_in_memory(self.shape, self.pixel_bytes, why, cure)
+        return self.window((slice(None),) * len(self.shape))
+
+    def decode(self, stored: Array) -> Image:
+        """Return the image that a block of the stored array stands for."""
+        colour = "S" if "S" in self.stored_axes else "C"
+        image = Image.from_array(stored, self.stored_axes.replace("S", "C"))
+        if self.has_alpha:
+            opaque = image.pixels[..., -1] != 0
+            image = image.replace(pixels=image.pixels[..., :-1]).keeping(opaque)
+        if self.nodata is not None:
+            known = image.pixels != self.nodata
+            if image.has_channels:  # pure red is data though its blue is 0; bands stand alone
+                known = known.any(axis=-1) if colour == "S" else known.all(axis=-1)
+            image = image.keeping(known)
+        image = image.replace(geometry=self.geometry)
+        if image.has_channels and image.pixels.shape[-1] > 1:
+            return image.replace(axes=self.axes + colour, channel_names=self.channel_names)
+        image = image.channel(0)
+        if self.palette is None:
+            return image
+        indices = image.pixels.view(np.uint8) if image.pixels.dtype == bool else image.pixels
+        if (self.palette == self.palette[:, :1]).all():
+            return image.replace(pixels=self.palette[:, 0][indices])
+        return image.replace(pixels=self.palette[indices], axes=self.axes + "S")
+
+    def piece_shape(self, flat: bool = False) -> tuple[int, ...]:
+        """Return a block of whole chunks of about `PIECE_BYTES`; if `flat`, inside one plane."""
+        chunks = getattr(self.array, "chunksize", None) or getattr(self.array, "chunks", None)
+        block = list(self.without_channel(chunks or (1,) * len(self.stored_axes)))
+        for axis in reversed(range(len(block))):
+            if flat and self.axes[axis] not in "YX":
+                block[axis] = 1
+                continue
+            repeats = max(1, PIECE_BYTES // (math.prod(block) * self.pixel_bytes))
+            block[axis] = min(self.shape[axis], block[axis] * repeats)
+        return tuple(block)
+
+
+def tile(shape: Sequence[int], block: Sequence[int]) -> Iterator[tuple[slice, ...]]:
+    """Yield the windows that cover an array in blocks, in C order."""
+    return product(
+        *(
+            [slice(start, min(start + side, size)) for start in range(0, size, side)]
+            for size, side in zip(shape, block, strict=True)
+        )
+    )
