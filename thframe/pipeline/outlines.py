@@ -87,17 +87,17 @@ def upright(plane: Array, axes: str) -> Array:
     return plane.swapaxes(0, 1) if axes.index("X") < axes.index("Y") else plane
 
 
-def _polygons(regions: Array, to_map: Any) -> Iterator[tuple[int, list[Polygon]]]:
+def _polygons(regions: Array, to_map: Floats | None) -> Iterator[tuple[int, list[Polygon]]]:
     from scipy import ndimage
 
     # A valid polygon cannot hang together by a corner, so each part joined by edges is one.
     parts, _ = ndimage.label(regions)
     corners, bounds, owners = trace(parts)
-    points, step = corners[:, ::-1], 1
+    points: Array = corners[:, ::-1]
+    step = 1
     if to_map is not None:
-        affine = np.asarray(to_map, float)
-        points = points @ affine[:, :2].T + affine[:, 2]
-        step = 1 if np.linalg.det(affine[:, :2]) > 0 else -1  # outer rings run anticlockwise
+        points = points @ to_map[:, :2].T + to_map[:, 2]
+        step = 1 if np.linalg.det(to_map[:, :2]) > 0 else -1  # outer rings run anticlockwise
     listed = points.tolist()
     by_region: dict[int, dict[int, Polygon]] = {}
     at = tuple(owners.T)

@@ -1,13 +1,14 @@
 """Measure each connected region of a mask."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from thframe.core.arrays import Array, Floats, Integers, Mask
 from thframe.core.image import Image
 from thframe.core.regions import gradient_magnitude, label_regions, stability
+from thframe.io.geometry import Geometry
 
 if TYPE_CHECKING:
     from thframe.pipeline.segmentation import Segmentation
@@ -48,7 +49,7 @@ def region_table(segmentation: "Segmentation") -> dict[str, Array]:
 
 
 def source_of(segmentation: "Segmentation") -> Image:
-    """Return the input in gray or colour or, if it has other channels, what the recipe made of them."""
+    """Return the input or, if its channels are not colours, the gray that the recipe made."""
     image = segmentation.image
     has_gray = image.axes[-1] != "C" or image.pixels.shape[-1] == 1
     return image if has_gray else segmentation.prepared.replace(geometry=image.geometry)
@@ -71,7 +72,9 @@ def _perimeters(mask: Mask, regions: Integers, count: int, image: Image) -> Floa
     return totals[1:]
 
 
-def _in_real_units(table: dict[str, Array], axes: str, geometry: Any) -> dict[str, Array]:
+def _in_real_units(
+    table: dict[str, Array], axes: str, geometry: Geometry | None
+) -> dict[str, Array]:
     """Return the regions' sizes in the file's unit, and their centroids on its map."""
     columns: dict[str, Array] = {}
     if geometry is None or "Y" not in axes:
@@ -87,5 +90,5 @@ def _in_real_units(table: dict[str, Array], axes: str, geometry: Any) -> dict[st
             table["centroid_y"] + 0.5,
             np.ones(len(table["area"])),
         ]
-        columns["map_x"], columns["map_y"] = np.asarray(geometry.to_map) @ centres
+        columns["map_x"], columns["map_y"] = geometry.to_map @ centres
     return columns

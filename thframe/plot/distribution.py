@@ -1,6 +1,6 @@
 """The histogram, with the fit and the thresholds."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,11 +19,12 @@ if TYPE_CHECKING:
 
 BACKGROUND, FOREGROUND = (190, 195, 202), (247, 205, 85)
 COMPONENTS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#8c6d31")
-DWARFED = 12  # a class whose peak is this many times lower than another's needs a log axis
+# A log axis is needed if the peak is this many times a class's own peak, or the median bar.
+DWARFED_CLASS, DWARFED_BAR = 12, 100
 
 
 class Bars(NamedTuple):
-    """Bins to draw. A value lies at (value - origin) / scale, since axes fail on extreme numbers."""
+    """Bins to draw. A value lies at (value - origin) / scale, as axes fail on extreme numbers."""
 
     edges: Floats
     counts: Floats
@@ -63,9 +64,9 @@ def histogram(
 
     Args:
         ax: Where to draw; by default, on a new figure. The x axis is in the thresholds' units.
-        log: Whether counts are on a log axis; by default, if one class would dwarf another.
+        log: Whether counts are on a log axis; by default, if the peak would dwarf the rest.
     """
-    result = result_of(result)
+    result = _result_of(result)
     ax = ax or style.new_figure(5.5, 3.6, layout="constrained").add_subplot()
     bars = Bars.of(result.histogram)
     cuts = bars.place(result.thresholds)
@@ -79,25 +80,28 @@ def histogram(
     if result.fit:
         _draw_fit(ax, result.fit, bars)
     _draw_thresholds(ax, result, bars)
-    draw_axes(ax, bars, result, bool(max(peaks) > DWARFED * min(peaks)) if log is None else log)
+    if log is None:
+        typical = np.median(bars.counts[bars.counts > 0]) if bars.counts.any() else 0
+        log = bool(max(peaks) > min(DWARFED_CLASS * min(peaks), DWARFED_BAR * typical))
+    _draw_axes(ax, bars, result, log)
     inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
-    title = fitted(status_line(result), inches, lines=3)
+    title = fitted(_status_line(result), inches, lines=3)
     ax.set_title(title, loc="left", color=INK if result.status == "ok" else WARNING, **PLAIN)
     if ax.get_legend_handles_labels()[0]:
         is_left_heavy = bars.counts.argmax() < len(bars.counts) / 2
-        corner = "upper right" if is_left_heavy else "upper left"
+        corner: Any = "upper right" if is_left_heavy else "upper left"
         ax.legend(loc=corner, fontsize=style.FONT_SIZE - 1, edgecolor="none", framealpha=0.85)
     return ax
 
 
-def result_of(shown: Result | Segmentation) -> Result:
+def _result_of(shown: Result | Segmentation) -> Result:
     result = getattr(shown, "result", shown)
     if not isinstance(result, Result):
         raise InputError("give what thframe.threshold or thframe.segment returned")
     return result
 
 
-def status_line(result: Result) -> str:
+def _status_line(result: Result) -> str:
     """Return the thresholds and, if the method's own rule did not apply, why."""
     if not result.thresholds:
         return f"No threshold: {result.reason}"
@@ -105,7 +109,7 @@ def status_line(result: Result) -> str:
     return line if result.status == "ok" else f"{line} (fallback: {result.reason})"
 
 
-def draw_axes(ax: "Axes", bars: Bars, result: Result, log: bool) -> None:
+def _draw_axes(ax: "Axes", bars: Bars, result: Result, log: bool) -> None:
     """Scale and label the axes. Ticks are plain text, since mathtext is not safe in threads."""
     from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator
 
@@ -125,8 +129,8 @@ def draw_axes(ax: "Axes", bars: Bars, result: Result, log: bool) -> None:
     label = result.units or "Gray value"
     label += f" − {bars.origin}" * (bars.origin != 0) + f" / {bars.scale:g}" * (bars.scale != 1)
     if result.histogram.total > bars.counts.sum() * (1 + 1e-12):
-        outliers = result.histogram.total - bars.counts.sum()
-        label += f" (off the axis: {outliers:,.0f} of the pixels)"
+        outliers = result.histogram.total - bars.counts.sum().item()
+        label += f" ({outliers:,.0f} outlying pixel{'s' * (outliers != 1)} not shown)"
     ax.set_xlabel(fitted(label, 6), **PLAIN)
     ax.set_ylabel("Pixels", **PLAIN)
     ax.tick_params(labelsize=style.FONT_SIZE - 1, color=MUTED)
@@ -156,9 +160,9 @@ def _draw_fit(ax: "Axes", fit: Fit, bars: Bars) -> None:
 
 
 def _draw_thresholds(ax: "Axes", result: Result, bars: Bars) -> None:
-    if interval := getattr(result, "interval", None):
-        for n, bounds in enumerate(interval.bounds):
-            label = None if n else "Interval"
+    if result.interval:
+        for n, bounds in enumerate(result.interval.bounds):
+            label = None if n else f"{100 * result.interval.level:g}% interval"
             ax.axvspan(*bars.place(tuple(bounds)), color=WARNING, alpha=0.15, lw=0, label=label)
     width = 1.2 if len(result.thresholds) < 12 else 0.4
     for cut in bars.place(result.thresholds):

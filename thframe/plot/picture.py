@@ -54,8 +54,8 @@ def draw_view(ax: "Axes", view: View, line_width: float = 0.8) -> None:
         points, bounds = plane_contours(view.mask)
         points = (points + 0.5) * np.divide(view.shape, view.mask.shape) - 0.5
         lines = np.split(points[:, ::-1], bounds[1:-1])
-        outline = LineCollection(lines, colors=[colour(raster.OUTLINE)], linewidths=line_width)
-        ax.add_collection(outline, autolim=False)
+        shade = colour(raster.mask_colour(view))
+        ax.add_collection(LineCollection(lines, colors=[shade], lw=line_width), autolim=False)
     ax.set_axis_off()
 
 
@@ -63,7 +63,7 @@ def annotate_view(ax: "Axes", view: View) -> None:
     """Name the plane of a stack, and draw a scale bar if the pixels' size is known."""
     from matplotlib.patheffects import withStroke
 
-    badge = PLAIN | {"color": "white", "bbox": BADGE, "transform": ax.transAxes}
+    badge: dict[str, Any] = PLAIN | {"color": "white", "bbox": BADGE, "transform": ax.transAxes}
     if view.caption:
         ax.text(0.025, 0.975, view.caption, va="top", **badge)
     geometry = view.geometry

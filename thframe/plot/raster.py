@@ -11,7 +11,8 @@ from thframe.pipeline.segmentation import Segmentation
 from thframe.plot.view import View
 
 # Colours that stay apart for the colour-blind.
-OUTLINE = (255, 200, 0)
+FOUND = (255, 200, 0)
+FOUND_ON_LIGHT = (0, 80, 230)
 EXTRA = (255, 60, 110)
 MISSED = (0, 175, 255)
 CLASS_RAMP = ((50, 60, 150), (40, 150, 210), (60, 180, 120), (245, 215, 60), (230, 90, 40))
@@ -37,7 +38,7 @@ def thumbnail(segmentation: Segmentation, truth: Any = None, size: int = 256) ->
 
     rgb = resized(painted(view))
     if is_outlined(view):
-        rgb[_edge(resized(view.mask * np.uint8(255)) > 127)] = OUTLINE
+        rgb[_edge(resized(view.mask * np.uint8(255)) > 127)] = mask_colour(view)
     file = io.BytesIO()
     PIL.Image.fromarray(rgb).save(file, "JPEG", quality=85, subsampling=0)
     return file.getvalue()
@@ -47,7 +48,7 @@ def is_outlined(view: View) -> bool:
     """Say whether the mask is best shown by its outline, rather than by paint alone."""
     if view.truth is not None or view.labels is not None:
         return False
-    edges = np.count_nonzero(_edge(view.mask))
+    edges = int(np.count_nonzero(_edge(view.mask)))
     # Lines keep their width as pixels shrink, so a large plane has room for a smaller share.
     return edges <= CROWDED * view.mask.size * min(1, 200 / max(view.mask.shape))
 
@@ -56,15 +57,20 @@ def painted(view: View) -> Array:
     """Return the image with its errors, its classes or a crowded mask in colour."""
     rgb = view.rgb.copy()
     if view.truth is not None:
-        _paint(rgb, view.mask & view.truth, OUTLINE, 0.3)
+        _paint(rgb, view.mask & view.truth, FOUND, 0.3)
         _paint(rgb, view.mask & ~view.truth, EXTRA, 0.85)
         _paint(rgb, ~view.mask & view.truth, MISSED, 0.85)
     elif view.labels is not None:
         counted = view.labels < view.classes
         _paint(rgb, counted, class_colours(view.classes)[view.labels[counted]], 0.6)
     elif not is_outlined(view):
-        _paint(rgb, view.mask, OUTLINE, 0.55)
+        _paint(rgb, view.mask, mask_colour(view), 0.5)
     return rgb
+
+
+def mask_colour(view: View) -> tuple[int, int, int]:
+    """Return a colour that stands out from the image."""
+    return FOUND_ON_LIGHT if view.rgb[::4, ::4].mean() > 120 else FOUND
 
 
 def class_colours(classes: int) -> Array:

@@ -4,7 +4,7 @@ import io
 import math
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from thframe.core.errors import OutputError
 from thframe.io.atomic import whole_file
@@ -93,23 +93,24 @@ def save_figure(figure: "Figure", path: str | os.PathLike[str]) -> None:
         figure.savefig(partial, format=suffix, dpi=300 if suffix in ("pdf", "svg") else style.DPI)
 
 
-def as_png(shown: "Segmentation | Result | Comparison") -> bytes:
-    """Return the summary or the comparison sheet as a PNG, sized for a notebook."""
-    figure = summary(shown) if isinstance(shown, Segmentation | Result) else comparison(shown)
+def as_png(shown: "Segmentation | Result | Comparison", title: str = "", dpi: int = 100) -> bytes:
+    """Return the summary or the comparison sheet as a PNG, by default sized for a notebook."""
+    figure = comparison(shown, title) if isinstance(shown, tuple) else summary(shown, title)
     file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=100)
+    figure.savefig(file, format="png", dpi=dpi)
     return file.getvalue()
 
 
 def _add_heading(figure: "Figure", title: str) -> None:
     if title:
         width, height = figure.get_size_inches()
-        text, font = fitted(title, 0.7 * width), PLAIN | {"fontsize": 11, "weight": "bold"}
+        text = fitted(title, 0.7 * width)
+        font: dict[str, Any] = PLAIN | {"fontsize": 11, "weight": "bold"}
         figure.text(MARGIN / width, 1 - MARGIN / height, text, va="top", color=INK, **font)
 
 
 def _draw_tile(ax: "Axes", entry: "Entry") -> None:
-    def write(text: str, x: float, points_up: float, **font: str) -> None:
+    def write(text: str, x: float, points_up: float, **font: Any) -> None:
         ax.annotate(text, (x, 1), (0, points_up), "axes fraction", "offset points", **PLAIN, **font)
 
     name = entry.name if entry.rank is None else f"{entry.rank}. {entry.name}"
@@ -123,7 +124,7 @@ def _draw_tile(ax: "Axes", entry: "Entry") -> None:
     result = entry.result
     details = [] if entry.jaccard is None else [f"Jaccard {entry.jaccard:.3f}"]
     if result.thresholds:
-        details.append(f"t = {style.numbers(result.thresholds, 3)}{'*' * bool(result.units)}")
+        details.append(f"t = {style.numbers(result.thresholds, 3)} {result.units}".rstrip())
     if result.status != "ok":
         details.append(result.status)
     write(fitted(" · ".join(details), 1.15 * TILE), 0, 4, color=WARNING if result.reason else MUTED)
@@ -132,7 +133,7 @@ def _draw_tile(ax: "Axes", entry: "Entry") -> None:
 def _add_error_key(figure: "Figure") -> None:
     from matplotlib.patches import Patch
 
-    key = {"Found": raster.OUTLINE, "Extra": raster.EXTRA, "Missed": raster.MISSED}
+    key = {"Found": raster.FOUND, "Extra": raster.EXTRA, "Missed": raster.MISSED}
     patches = [Patch(color=colour(rgb), label=label) for label, rgb in key.items()]
     options = {"frameon": False, "handlelength": 1, "fontsize": style.FONT_SIZE}
     figure.legend(handles=patches, loc="lower center", ncols=len(key), **options)

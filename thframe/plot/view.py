@@ -10,6 +10,7 @@ from thframe.core.arrays import Array, Mask
 from thframe.core.errors import InputError
 from thframe.core.histogram import as_numbers
 from thframe.core.image import Image, Window
+from thframe.io.geometry import Geometry
 from thframe.pipeline.outlines import upright
 from thframe.pipeline.region_table import source_of
 from thframe.pipeline.segmentation import Segmentation
@@ -40,7 +41,7 @@ class View:
     shape: tuple[int, int]
     aspect: float
     caption: str
-    geometry: Any
+    geometry: Geometry | None
 
     @classmethod
     def of(

@@ -1,0 +1,133 @@
+"""`thframe compare`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from thframe.core.errors import OutputError
+
+if TYPE_CHECKING:
+    from thframe.comparison import Comparison, Entry
+
+
+def _number_or_name(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
+    return int(text) if text and text.isdecimal() else text
+
+
+@click.command("compare")
+@click.argument("image", type=click.Path(path_type=Path))
+@click.option("--truth", type=click.Path(path_type=Path), help="The true mask, to rank by.")
+@click.option(
+    "-r",
+    "--recipe",
+    "recipes",
+    multiple=True,
+    metavar="RECIPE",
+    help="A name or a file; repeat it for more. By default, a dozen quick recipes.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Where to write the sheet and the table.",
+)
+@click.option("--classes", callback=_number_or_name)
+@click.option("--foreground", type=click.Choice(["bright", "dark"]))
+@click.option("--channel", callback=_number_or_name)
+@click.option("--json", "as_json", is_flag=True, help="Print an object a line, not a table.")
+def compare_command(
+    image: Path,
+    truth: Path | None,
+    recipes: tuple[str, ...],
+    output: Path | None,
+    as_json: bool,
+    **keywords: Any,
+) -> None:
+    """Try many recipes on one image, ranked if there is a true mask."""
+    from thframe.comparison import compare
+
+    compared = compare(image, recipes or None, truth=truth, **keywords)
+    if not as_json:
+        _print_table(compared)
+    outputs = [] if output is None else _write(compared, output, image, truth)
+    if as_json:
+        for entry in compared:
+            click.echo(json.dumps({"input": str(image), **_record(entry), "outputs": outputs}))
+    else:
+        advice = "Add -o DIR to see the masks side by side."
+        click.echo(f"Wrote {' and '.join(outputs)}" if outputs else advice, err=True)
+    sys.exit(any(entry.error for entry in compared))
+
+
+def _record(entry: "Entry") -> dict[str, Any]:
+    result = entry.result
+    return {
+        "recipe": entry.name,
+        "rank": entry.rank,
+        "jaccard": entry.jaccard,
+        "status": result.status if result else "error",
+        "thresholds": result.thresholds if result else (),
+        "units": result.units if result else "",
+        "counts": entry.counts,
+        "foreground_share": entry.foreground_share,
+        "reason": result.reason if result else "",
+        "error": entry.error or None,
+    }
+
+
+def _write(compared: "Comparison", folder: Path, image: Path, truth: Path | None) -> list[str]:
+    from thframe import plot
+    from thframe.io.spreadsheet import write_csv
+
+    sheet, table = (folder / f"{image.stem}-comparison.{suffix}" for suffix in ("png", "csv"))
+    for source in filter(None, (image, truth)):
+        if sheet.exists() and sheet.samefile(source):
+            raise OutputError(f"{sheet} is an input, so it is not overwritten; choose another -o")
+    plot.save_figure(plot.comparison(compared, image.name), sheet)
+    records = [_record(entry) for entry in compared]
+    write_csv(table, list(records[0]), [list(record.values()) for record in records])
+    return [str(sheet), str(table)]
+
+
+def _print_table(compared: "Comparison") -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    rows = [_cells(entry) for entry in compared]
+    headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    columns = [
+        Column(
+            heading, justify="left" if heading in ("Recipe", "Note") else "right", overflow="fold"
+        )
+        for heading in headings
+    ]
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(row[heading] for heading in headings))
+    width = None if sys.stdout.isatty() else 10_000  # lines stay whole in a pipe
+    console = Console(markup=False, emoji=False, highlight=False, width=width)
+    with console.capture() as captured:
+        console.print(table)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _cells(entry: "Entry") -> dict[str, str]:
+    from thframe.plot.style import numbers
+
+    result, share = entry.result, entry.foreground_share
+    notes = [f"error: {entry.error}"] * bool(entry.error)
+    if result:
+        notes += [f"{result.status}: {result.reason}"] * bool(result.reason)
+        notes += [f"in {result.units}"] * bool(result.units)
+    return {
+        "Rank": str(entry.rank or ""),
+        "Recipe": entry.name,
+        "Jaccard": "" if entry.jaccard is None else f"{entry.jaccard:.3f}",
+        "Thresholds": numbers(result.thresholds) if result else "",
+        "Foreground": "" if share is None else f"{share:.1%}",
+        "Note": "; ".join(notes),
+    }
