@@ -4,6 +4,7 @@ import inspect
 import json
 import textwrap
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import attrs
@@ -86,7 +87,7 @@ def options_of(cls: type) -> list[Option]:
     """Return a class's options, its own before those that it inherits."""
     return [
         Option(str(f.alias), _flow(default_of(f)), _accepts(f), f.metadata.get("doc", ""))
-        for f in sorted(fields_of(cls), key=lambda field: field.inherited)
+        for f in sorted(fields_of(cls), key=attrgetter("inherited"))
     ]
 
 
@@ -106,7 +107,12 @@ def traits_of(component: type[Component]) -> str:
 def describe(name: str) -> str:
     """Return every recipe and component of this name, as YAML with comments."""
     shipped = name.lower() in shipped_recipes()
-    found = [entry for kind in KINDS if (entry := registry.entries(kind).get(name))]
+    found = [
+        entry
+        for kind in KINDS
+        for known, entry in registry.entries(kind).items()
+        if known.lower() == name.lower()
+    ]
     if not found and not shipped and not any(sign in name for sign in "./\\"):
         names = {listing.name for kind in HEADINGS for listing in listings(kind)}
         cure = suggest(name, names)

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from functools import cache
 from typing import Any
 
 import attrs
@@ -20,13 +21,18 @@ def check_declaration(component: Any, bases: tuple[type[Component], ...]) -> Non
         names = " or ".join(f"thframe.{base.__name__}" for base in bases)
         shown = getattr(component, "__name__", repr(component))
         raise PluginError(f"{shown} is not a subclass of {names}")
-    if fault := _name_fault(component) or _option_fault(component) or _method_fault(component):
+    if fault := _first_fault(component):  # type: ignore[arg-type]
         raise PluginError(f"{component.__name__} {fault}")
 
 
 def describe_error(error: BaseException) -> str:
     """Return someone else's exception on one line."""
     return " ".join(f"{type(error).__name__}: {error}".split())
+
+
+@cache
+def _first_fault(component: Any) -> str:
+    return _name_fault(component) or _option_fault(component) or _method_fault(component)
 
 
 def _name_fault(component: type[Component]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import pluggy
 
+from thframe.core.component import Component
 from thframe.core.criterion import Criterion
 from thframe.core.metric import Metric
 from thframe.core.mixture import Model, Objective
@@ -58,7 +59,7 @@ def thframe_metrics() -> Iterable[type[Metric]]:  # type: ignore[empty-body]
     """Return scores for experiments."""
 
 
-HOOKS = {
+HOOKS: dict[type[Component], str] = {
     Model: "thframe_models",
     Objective: "thframe_objectives",
     Optimizer: "thframe_optimizers",

@@ -47,7 +47,7 @@ class Registry:
     def find(self, base: type[C], name: str) -> type[C]:
         """Return the component class of this kind and name."""
         entry = self._collect(base.kind).get(name) or self.entries(base.kind).get(name)
-        if entry is not None:
+        if entry := entry or self.entries(base.kind).get(name.lower()):
             return entry.component  # type: ignore[return-value]
         others = [kind for kind in KINDS if name in self.entries(kind)]
         hint = f" (that name is in `thframe list {others[0]}`)" if others else ""

@@ -22,12 +22,11 @@ def list_command(kind: str | None, markdown: bool) -> None:
         return
     # Lines stay whole in a pipe, for grep.
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-    sections = [
-        [click.style(catalog.HEADINGS[each], bold=True)]
-        + catalog.columns(catalog.listings(each), width)
-        for each in kinds
-    ]
-    _print("\n\n".join(map("\n".join, sections)))
+    lines = []
+    for each in kinds:
+        heading = click.style(catalog.HEADINGS[each], bold=True)
+        lines += ["", heading, *catalog.columns(catalog.listings(each), width)]
+    _print("\n".join(lines[1:]))
     report_faulty_plugins()
 
 

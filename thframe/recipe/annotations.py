@@ -21,13 +21,13 @@ _TYPE_NAMES = {
 
 def describe_type(kind: Any) -> str:
     """Say in words what a type accepts."""
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if origin is Literal:
+    arguments = typing.get_args(kind)
+    if is_literal(kind):
         *others, last = map(str, arguments)
         return f"{', '.join(others)} or {last}" if others else last
     if is_union(kind):
         return " or ".join(map(describe_type, arguments))
-    if origin in (tuple, list):
+    if is_sequence(kind):
         if length := fixed_length(kind):
             return f"a list of {length}: {', '.join(map(describe_type, arguments))}"
         return f"a list, each {describe_type(arguments[0])}"
@@ -47,6 +47,14 @@ def fixed_length(kind: Any) -> int | None:
     """Return how many items a type such as `tuple[int, int]` holds."""
     arguments = typing.get_args(kind)
     return len(arguments) if typing.get_origin(kind) is tuple and ... not in arguments else None
+
+
+def is_literal(kind: Any) -> bool:
+    return typing.get_origin(kind) is Literal
+
+
+def is_sequence(kind: Any) -> bool:
+    return typing.get_origin(kind) in (tuple, list)
 
 
 def is_mapping(kind: Any) -> bool:

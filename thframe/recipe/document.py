@@ -63,7 +63,12 @@ def parse(text: str | bytes, source: str) -> Any:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cause = ", ".join(filter(None, [error.context, error.problem]))
         if "cannot start any token" in cause or "tab" in cause:
-            cause += "; indent with spaces, not tabs, and quote text that starts with a sign"
+            cause += "; indent with spaces, not tabs, and quote text that starts with ` @ or %"
+        elif "mapping values are not allowed" in cause or "expected ':'" in cause:
+            cause += (
+                "; check the indentation here and above, put a plain space after each key's colon, "
+                "and quote text that holds a colon"
+            )
         if error.context_mark and error.context_mark.line + 1 < line:
             cause += f"; it began on line {error.context_mark.line + 1}"
         raise RecipeError(f"{source}:{line}: not valid YAML: {cause}") from None
@@ -84,8 +89,8 @@ def dump(data: Mapping[str, Any]) -> str:
             return True
 
     def represent_text(dumper: Dumper, text: str) -> yaml.Node:
-        misread = _plain_scalar(text) != text
-        return dumper.represent_scalar("tag:yaml.org,2002:str", text, "'" if misread else None)
+        misread = _plain_scalar(text) != text or not text.isprintable()
+        return dumper.represent_scalar("tag:yaml.org,2002:str", text, '"' if misread else None)
 
     Dumper.add_representer(str, represent_text)
     lines = [

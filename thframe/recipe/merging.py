@@ -7,7 +7,7 @@ import attrs
 
 from thframe.core.component import Component
 from thframe.core.errors import RecipeError
-from thframe.recipe.document import Items, Table, parse, place_of
+from thframe.recipe.document import MAX_DEPTH, Items, Table, parse, place_of
 
 COMPONENT_KEY = "use"
 
@@ -31,10 +31,10 @@ def option_name(key: object) -> str:
 
 def _merge_value(old: Any, new: Any, place: str) -> Any:
     if not isinstance(new, Mapping):
-        return old if isinstance(new, str) and new == _name_of(old) else new
+        return old if isinstance(new, str) and _is_named(old, new) else new
     if isinstance(old, list | tuple) and COMPONENT_KEY not in new:
         return _merge_items(old, new, place)
-    if COMPONENT_KEY in new and _name_of(new) != _name_of(old):
+    if COMPONENT_KEY in new and not _is_named(old, _name_of(new)):
         return new
     options = _as_options(old)
     if options is None:
@@ -60,6 +60,12 @@ def _name_of(value: Any) -> Any:
     return getattr(use, "name", use)
 
 
+def _is_named(component: Any, name: Any) -> bool:
+    """Say whether a value that has options stands for the component of this name."""
+    has_options = isinstance(component, Mapping | Component | type)
+    return has_options and str(_name_of(component)).lower() == str(name).lower()
+
+
 def _merge_items(old: list[Any] | tuple[Any, ...], new: Mapping[str, Any], place: str) -> Items:
     """Change items of a list, each picked by its position from 0 or by its name."""
     items = Items(old)
@@ -79,7 +85,10 @@ def _merge_items(old: list[Any] | tuple[Any, ...], new: Mapping[str, Any], place
 
 def nest(path: str, value: Any, place: str) -> Table:
     """Return the change that sets a dotted path, such as `optimizer.population`."""
-    for key in reversed(path.split(".")):
+    keys = path.split(".")
+    if len(keys) > MAX_DEPTH:
+        raise RecipeError(f"{path[:60]}...: nesting is over the limit of {MAX_DEPTH} levels")
+    for key in reversed(keys):
         value = Table({key: value})
         value.places[key] = place
     return value

@@ -4,9 +4,9 @@ import math
 import reprlib
 import typing
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from numbers import Integral, Real
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import attrs
 import cattrs
@@ -18,7 +18,9 @@ from thframe.recipe.annotations import (
     describe_type,
     fixed_length,
     is_component,
+    is_literal,
     is_mapping,
+    is_sequence,
     is_union,
     noun_of,
 )
@@ -71,14 +73,16 @@ def _inside(container: object, key: str | int) -> Iterator[None]:
     except Fault as fault:
         fault.keys.insert(0, str(key))
         fault.place = fault.place or place_of(container, key)
-        if len(fault.keys) > MAX_DEPTH:
-            del fault.keys[MAX_DEPTH:]
+        del fault.keys[MAX_DEPTH:]
         raise
     except RecursionError:
         raise Fault(f"nesting is over the limit of {MAX_DEPTH} levels") from None
     except (ValueError, TypeError) as error:  # what validators raise
-        cause = str(error.args[0]) if error.args else type(error).__name__
-        raise Fault(cause, str(key), place=place_of(container, key)) from None
+        raise Fault(_cause(error), str(key), place=place_of(container, key)) from None
+
+
+def _cause(error: Exception) -> str:
+    return str(error.args[0]) if error.args else type(error).__name__
 
 
 def _wrong_type(value: Any, kind: Any) -> Fault:
@@ -86,7 +90,7 @@ def _wrong_type(value: Any, kind: Any) -> Fault:
     words = [
         word
         for member in (typing.get_args(kind) if is_union(kind) else [kind])
-        if typing.get_origin(member) is Literal
+        if is_literal(member)
         for word in typing.get_args(member)
     ]
     cure = suggest(value, map(str, words)) if isinstance(value, str) else ""
@@ -106,9 +110,9 @@ def _fits(value: Any, kind: Any) -> bool:
         if isinstance(value, Integral):
             return abs(int(value)) < 2**64
         return math.isfinite(value) and (kind is float or float(value).is_integer())
-    if typing.get_origin(kind) is Literal:
+    if is_literal(kind):
         return bool(_choices_like(value, kind))
-    if typing.get_origin(kind) in (tuple, list):
+    if is_sequence(kind):
         return value is not None
     if is_component(kind):
         return isinstance(value, str | Mapping | type | kind)
@@ -131,7 +135,7 @@ def _choices_like(value: Any, kind: Any) -> list[Any]:
 def _scalar(value: Any, kind: Any) -> Any:
     if not _fits(value, kind):
         raise _wrong_type(value, kind)
-    return _choices_like(value, kind)[0] if typing.get_origin(kind) is Literal else kind(value)
+    return _choices_like(value, kind)[0] if is_literal(kind) else kind(value)
 
 
 def _union(value: Any, kind: Any) -> Any:
@@ -184,6 +188,7 @@ def _component(value: Any, base: Any) -> Any:
     if not _fits(value, base):
         raise _wrong_type(value, base)
     if isinstance(value, base):
+        check_declaration(type(value), (base,))
         return value
     options = value if isinstance(value, Mapping) else {"use": value}
     cls = options.get("use")
@@ -211,12 +216,16 @@ def _build(cls: Any, given: Mapping[Any, Any], noun: str, skip: str = "") -> Any
             raise Fault(cause, place=place_of(given, key))
         if field.alias in arguments:
             raise Fault(f"the {noun} {key!r} is repeated", place=place_of(given, key))
+        if value is None and field.type is str and field.default == "":
+            continue  # as in a bare `description:`
         with _inside(given, key):
             if isinstance(field.default, Component) and isinstance(value, Mapping):
                 value = merge({key: field.default}, {key: value})[key]
             arguments[field.alias] = _converter.structure(value, field.type or Any)  # type: ignore[arg-type]
             if field.validator:
-                field.validator(None, field, arguments[field.alias])
+                # Run early, to blame this line. One that reads other options must wait for them.
+                with suppress(AttributeError):
+                    field.validator(None, field, arguments[field.alias])
     for name, field in fields.items():
         if name not in arguments and field.default is attrs.NOTHING:
             first = place_of(given, next(iter(given), ""))
@@ -228,7 +237,7 @@ def _build(cls: Any, given: Mapping[Any, Any], noun: str, skip: str = "") -> Any
         fault.place = next(filter(None, (place_of(given, key) for key in keys)), "")
         raise
     except ValueError as error:
-        raise Fault(str(error)) from None
+        raise Fault(_cause(error)) from None
 
 
 _converter = cattrs.BaseConverter(
@@ -236,8 +245,8 @@ _converter = cattrs.BaseConverter(
 )
 for _scalar_type in (int, float, bool, str):
     _converter.register_structure_hook(_scalar_type, _scalar)
-_converter.register_structure_hook_func(lambda t: typing.get_origin(t) is Literal, _scalar)
-_converter.register_structure_hook_func(lambda t: typing.get_origin(t) in (tuple, list), _sequence)
+_converter.register_structure_hook_func(is_literal, _scalar)
+_converter.register_structure_hook_func(is_sequence, _sequence)
 _converter.register_structure_hook_func(is_mapping, _mapping)
 _converter.register_structure_hook_func(is_union, _union)
 _converter.register_structure_hook_func(attrs.has, _record)

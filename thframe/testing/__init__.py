@@ -1,0 +1,45 @@
+"""Contract checks for a plugin's own tests. The built-in components pass the same ones.
+
+>>> import thframe.testing
+>>> thframe.testing.check(thframe.load_recipe("otsu").selector)
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from thframe.core.component import Component
+from thframe.declaration import check_declaration
+from thframe.registry import KINDS
+from thframe.testing.fitting import check_model, check_objective
+from thframe.testing.metrics import check_metric
+from thframe.testing.optimizers import check_optimizer
+from thframe.testing.selecting import check_criterion, check_selector
+from thframe.testing.steps import check_prepare_step, check_refine_step
+
+__all__ = ["check"]
+
+_CHECKS: dict[str, Callable[[Any], None]] = {
+    "model": check_model,
+    "objective": check_objective,
+    "optimizer": check_optimizer,
+    "criterion": check_criterion,
+    "selector": check_selector,
+    "prepare": check_prepare_step,
+    "refine": check_refine_step,
+    "metric": check_metric,
+}
+
+
+def check(component: Component | type[Component]) -> None:
+    """Raise `PluginError` if a component breaks the contract of its kind.
+
+    A class is checked with its default options. The component need not be registered.
+    """
+    cls = component if isinstance(component, type) else type(component)
+    check_declaration(cls, tuple(KINDS.values()))
+    instance = component() if isinstance(component, type) else component
+    try:
+        _CHECKS[instance.kind](instance)
+    except Exception as error:
+        error.add_note(f"while checking {instance.title}")
+        raise
