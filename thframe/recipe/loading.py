@@ -81,10 +81,17 @@ def _load_shipped(name: str) -> Recipe:
 
 
 def _build(document: Table, name: str) -> Recipe:
-    model = document.get("model")
-    if "classes" not in document and isinstance(model, Mapping) and model.get("components"):
-        document["classes"] = model["components"]
+    if "classes" not in document and (implied := _implied_classes(document)):
+        document["classes"] = implied
     return structure(document, Recipe, name)
+
+
+def _implied_classes(document: Table) -> int | None:
+    """Return one class for each of a model's components, or for each side of given thresholds."""
+    model, selector = document.get("model"), document.get("selector")
+    if isinstance(selector, Mapping) and isinstance(given := selector.get("thresholds"), list):
+        return len(given) + 1 if given else None
+    return model.get("components") if isinstance(model, Mapping) else None
 
 
 def _resolve(source: object, folder: Path, children: tuple[Path, ...]) -> tuple[Table, str]:

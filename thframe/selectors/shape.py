@@ -1,6 +1,7 @@
 """Selectors that read the outline of the histogram."""
 
 import itertools
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -35,13 +36,17 @@ class Triangle(Selector):
 class BetweenPeaks(Selector):
     """Smooths the histogram with a three-bin mean until two peaks remain."""
 
+    #: Empty bins added at each end. Beyond them the histogram is mirrored.
+    margin: ClassVar[int] = 0
+
     def cut(self, smoothed: Histogram, low: int, high: int) -> int:
         """Return the last bin of the lower class, given those of the peaks."""
         raise NotImplementedError
 
     def select(self, task: Task) -> Selection:
         bins = dense(task.histogram, MOST_BINS)
-        values, counts, total = bins.values, bins.counts, bins.total
+        counts, total = np.pad(bins.counts, self.margin), bins.total
+        values = bins.values[0] + bins.spacing * (np.arange(len(counts)) - self.margin)
         for passes in itertools.count(1):
             padded = np.concatenate([counts[:1], counts, counts[-1:]])
             counts = np.convolve(padded, THREE_BIN_MEAN, "valid")
@@ -68,6 +73,7 @@ class Intermodes(BetweenPeaks):
     """Midway between two peaks, after smoothing away the rest (Prewitt and Mendelsohn 1966)."""
 
     name = "intermodes"
+    margin = 128  # a mirror close by would draw a peak to it, and the midpoint along
 
     def cut(self, smoothed: Histogram, low: int, high: int) -> int:
         return (low + high) // 2
