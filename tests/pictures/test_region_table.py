@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from skimage import measure
+from skimage.segmentation import find_boundaries
 
 import thframe
 from thframe.io.geometry import Geometry
@@ -34,6 +35,16 @@ def test_stability_is_the_gradient_across_the_edge():
     image = np.zeros((6, 12))
     image[:, 4:8] = 100
     assert region_table(thframe.segment(image, "otsu"))["stability"].tolist() == [50]
+
+
+def test_stability_is_the_mean_gradient_on_each_border():
+    image = sample()[0]
+    segmentation = thframe.segment(image, "otsu")
+    regions = measure.label(segmentation.mask)
+    borders = regions * find_boundaries(regions, mode="inner")
+    gradient = np.hypot(*np.gradient(image.astype(float)))
+    expected = [gradient[borders == n].mean() for n in range(1, regions.max() + 1)]
+    np.testing.assert_allclose(region_table(segmentation)["stability"], expected)
 
 
 def test_the_mean_is_of_the_source_and_not_of_what_a_step_made():

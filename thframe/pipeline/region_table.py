@@ -13,6 +13,8 @@ from thframe.io.geometry import Geometry
 if TYPE_CHECKING:
     from thframe.pipeline.segmentation import Segmentation
 
+BAND_PIXELS = 1 << 15
+
 # The length of outline through a border pixel, by how many border pixels touch its sides (row)
 # and its corners (column). These are the weights of scikit-image's `perimeter`.
 _LENGTHS = np.zeros((5, 5))
@@ -44,7 +46,7 @@ def region_table(segmentation: "Segmentation") -> dict[str, Array]:
         stride = math.prod(mask.shape[axis + 1 :])
         table[f"centroid_{name}"] = mean(where // stride % mask.shape[axis])
     table["mean"] = mean(source_of(segmentation).gray().pixels[mask].astype(np.float64))
-    table["stability"] = stability(regions, count, image, gradient_magnitude(image))
+    table["stability"] = stability(regions, count, image, _gradient(mask, image))
     return table | _in_real_units(table, image.axes, segmentation.image.geometry)
 
 
@@ -53,6 +55,20 @@ def source_of(segmentation: "Segmentation") -> Image:
     image = segmentation.image
     has_gray = image.axes[-1] != "C" or image.pixels.shape[-1] == 1
     return image if has_gray else segmentation.prepared.replace(geometry=image.geometry)
+
+
+def _gradient(mask: Mask, image: Image) -> Floats:
+    """Return the gradient wherever the mask is, in bands, which is quicker and saves memory."""
+    gradient = np.zeros(mask.shape)
+    for window in image.planes():
+        plane, inside, filled = image.window(window), mask[window], gradient[window]
+        rows = max(8, BAND_PIXELS * len(inside) // inside.size)
+        for start in range(0, len(inside), rows):
+            if inside[start : start + rows].any():
+                first = max(start - 1, 0)
+                band = gradient_magnitude(plane.window((slice(first, start + rows + 1),)))
+                filled[start : start + rows] = band[start - first :][:rows]
+    return gradient
 
 
 def _perimeters(mask: Mask, regions: Integers, count: int, image: Image) -> Floats:
@@ -85,10 +101,6 @@ def _in_real_units(
         name = f"volume_{geometry.unit}3" if "Z" in spanned else f"area_{geometry.unit}2"
         columns[name] = table["area"] * size
     if geometry.to_map is not None:
-        centres = [
-            table["centroid_x"] + 0.5,
-            table["centroid_y"] + 0.5,
-            np.ones(len(table["area"])),
-        ]
-        columns["map_x"], columns["map_y"] = geometry.to_map @ centres
+        x, y = table["centroid_x"] + 0.5, table["centroid_y"] + 0.5
+        columns["map_x"], columns["map_y"] = geometry.to_map @ np.array([x, y, np.ones_like(x)])
     return columns

@@ -120,12 +120,12 @@ def _draw_axes(ax: "Axes", bars: Bars, result: Result, log: bool) -> None:
         ax.yaxis.set_minor_locator(NullLocator())
     else:
         ax.set_ylim(0, 1.1 * peak)
-        ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=peak >= 1))
+        ax.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=peak >= 1))
     ax.yaxis.set_major_formatter(EngFormatter(sep="", useMathText=False) if peak >= 1 else "{x:g}")
     margin = 0.02 * (bars.edges[-1] - bars.edges[0])
     ax.set_xlim(bars.edges[0] - margin, bars.edges[-1] + margin)
     is_whole = result.histogram.values.dtype.kind != "f"
-    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=is_whole))
+    ax.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=is_whole))
     label = result.units or "Gray value"
     label += f" − {bars.origin}" * (bars.origin != 0) + f" / {bars.scale:g}" * (bars.scale != 1)
     if result.histogram.total > bars.counts.sum() * (1 + 1e-12):

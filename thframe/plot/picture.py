@@ -55,7 +55,8 @@ def draw_view(ax: "Axes", view: View, line_width: float = 0.8) -> None:
         points = (points + 0.5) * np.divide(view.shape, view.mask.shape) - 0.5
         lines = np.split(points[:, ::-1], bounds[1:-1])
         shade = colour(raster.mask_colour(view))
-        ax.add_collection(LineCollection(lines, colors=[shade], lw=line_width), autolim=False)
+        width = line_width * np.clip(400 / max(view.shape), 0.6, 1)  # finer for finer detail
+        ax.add_collection(LineCollection(lines, colors=[shade], lw=width), autolim=False)
     ax.set_axis_off()
 
 
@@ -77,9 +78,9 @@ def annotate_view(ax: "Axes", view: View) -> None:
         [0.04, 0.04],
         color="white",
         linewidth=3,
-        solid_capstyle="projecting",
+        solid_capstyle="butt",
         transform=ax.transAxes,
-        path_effects=[withStroke(linewidth=4.5, foreground="black")],
+        path_effects=[withStroke(linewidth=4.5, foreground="black", capstyle="butt")],
     )
     label = fitted(f"{length:g} {'µm' if geometry.unit == 'um' else geometry.unit}", 2)
     ax.annotate(label, (0.96, 0.04), (0, 7), "axes fraction", "offset points", ha="right", **badge)

@@ -15,7 +15,7 @@ FOUND = (255, 200, 0)
 FOUND_ON_LIGHT = (0, 80, 230)
 EXTRA = (255, 60, 110)
 MISSED = (0, 175, 255)
-CLASS_RAMP = ((50, 60, 150), (40, 150, 210), (60, 180, 120), (245, 215, 60), (230, 90, 40))
+CLASS_RAMP = ((70, 40, 130), (45, 110, 185), (30, 165, 160), (135, 205, 85), (255, 215, 40))
 
 CROWDED = 0.3  # past this share of pixels on an edge, outlines would hide the image
 
@@ -74,7 +74,7 @@ def mask_colour(view: View) -> tuple[int, int, int]:
 
 
 def class_colours(classes: int) -> Array:
-    """Return a colour for each class, from cold to hot, as rows of red, green and blue to 255."""
+    """Return a colour for each class, from dark to light, as rows of red, green and blue to 255."""
     positions, stops = np.linspace(0, len(CLASS_RAMP) - 1, classes), range(len(CLASS_RAMP))
     return np.column_stack([np.interp(positions, stops, c) for c in np.transpose(CLASS_RAMP)])
 

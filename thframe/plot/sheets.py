@@ -119,7 +119,7 @@ def _draw_tile(ax: "Axes", entry: "Entry") -> None:
         ax.set_axis_off()
         write(fitted(entry.error, TILE, lines=6), 0, 11, va="top", color=WARNING)
         return
-    draw_view(ax, entry.view, line_width=0.6)
+    draw_view(ax, entry.view, line_width=0.55)
     ax.set_anchor("NW")
     result = entry.result
     details = [] if entry.jaccard is None else [f"Jaccard {entry.jaccard:.3f}"]

@@ -18,7 +18,7 @@ from thframe.pipeline.segmentation import Segmentation
 SIDE = 1600
 SATURATED = 0.001  # the share of pixels at each end that may clip, so hot ones do not dim the rest
 MOST_ELONGATED = 6
-LEFT_OUT_COLOUR = (96, 104, 150)
+STRIPES = np.array([(95, 100, 115), (140, 145, 160)])  # over the pixels that were left out
 
 
 @attrs.frozen(eq=False)
@@ -71,8 +71,7 @@ class View:
 
         rgb = upright(_as_rgb(source.window(window)), source.axes)
         if segmentation.prepared.valid is not None:
-            left_out = ~cut(segmentation.prepared.valid)
-            rgb[left_out] = rgb[left_out] * 0.3 + np.multiply(LEFT_OUT_COLOUR, 0.7)
+            _stripe(rgb, ~cut(segmentation.prepared.valid))
         classes = len(segmentation.result.thresholds) + 1
         rows, columns = upright(mask[windows[plane]], source.axes).shape
         spacing = {} if source.geometry is None else source.geometry.spacing
@@ -112,6 +111,12 @@ def _caption(window: Window, image: Image) -> str:
         for axis, index, size in zip(image.axes, window, image.shape, strict=False)
         if not isinstance(index, slice) and size > 1
     )
+
+
+def _stripe(rgb: Array, where: Mask) -> None:
+    rows, columns = where.nonzero()
+    stripe = (rows + columns) // max(1, max(where.shape) // 80) % 2
+    rgb[where] = 0.3 * rgb[where] + 0.7 * STRIPES[stripe]
 
 
 def _as_rgb(plane: Image) -> Array:
