@@ -1,7 +1,5 @@
 """The standard methods against their peers and their papers' formulas."""
 
-import math
-
 import numpy as np
 import PIL.Image
 import pytest
@@ -39,7 +37,7 @@ def check_against_peer(name, image):
         np.testing.assert_array_equal(image > ours, image > formulas.intermodes(values, counts))
     elif name == "sahoo":
         assert image.dtype == np.uint16
-        close = 5 * math.ceil((np.ptp(values) + 1) / 256)
+        close = 5 * np.ptp(values) / 255
         np.testing.assert_array_equal(image > ours, image > formulas.sahoo(values, counts, close))
     else:
         assert name in ("li", "kapur", "kittler")

@@ -97,8 +97,8 @@ class GeneralizedHistogram(Selector):
 
     name = "ght"
 
-    nu: float = option(4.0, "Weight of the prior on spread.", minimum=0, maximum=1e30)
-    tau: float = option(16.0, "Expected deviation, in 255ths of the range.", minimum=0, maximum=1e6)
+    nu: float = option(64.0, "Weight of the prior on spread.", minimum=0, maximum=1e30)
+    tau: float = option(4.0, "Expected deviation, in 255ths of the range.", minimum=0, maximum=1e6)
     kappa: float = option(0.0, "Weight of the prior on share.", minimum=0, maximum=1e30)
     omega: float = option(0.5, "Expected share of the lower class.", minimum=0, maximum=1)
 
