@@ -1,10 +1,88 @@
 """A metric scores one run of an experiment."""
 
-from typing import ClassVar
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, ClassVar, Literal
 
 import attrs
+import numpy as np
 
+from thframe.core.arrays import Array, Floats, Mask
 from thframe.core.component import Component
+from thframe.core.histogram import Histogram
+from thframe.core.image import Image
+from thframe.core.mixture import Fit
+
+Need = Literal["pixels", "truth", "crossings", "time"]
+
+
+@attrs.define(eq=False, kw_only=True, slots=False)
+class Run:
+    """What one recipe made of one image or histogram with one seed.
+
+    Attributes:
+        histogram: What the selector saw.
+        seconds: The time from pixels in memory to thresholds.
+        gap: Returns how far the criterion's cost is above its optimum; None without a criterion.
+        gray: The input in gray, before any step; None for a histogram.
+        segment: Returns the mask and the labels; None for a histogram.
+        has_steps: Whether the recipe has `prepare` or `refine` steps.
+        truth: The true mask, if the data have one.
+        crossings: The true thresholds of a synthetic mixture.
+        cache: Shared by runs on the same input, for what a metric derives from that alone.
+    """
+
+    thresholds: tuple[float, ...]
+    histogram: Histogram
+    seconds: float = 0.0
+    evaluations: int = 0
+    fit: Fit | None = None
+    gap: Callable[[], float | None] = lambda: None
+    gray: Image | None = None
+    segment: Callable[[], tuple[Mask, Array]] | None = None
+    has_steps: bool = False
+    truth: Mask | None = None
+    crossings: tuple[float, ...] = ()
+    cache: dict[Any, Any] = attrs.field(factory=dict)
+
+    def offers(self, need: Need | None) -> bool:
+        if need == "crossings":
+            return bool(self.crossings)
+        if need == "truth":
+            return self.truth is not None
+        return need != "pixels" or self.gray is not None
+
+    @property
+    def mask(self) -> Mask:
+        return self._segmented[0]
+
+    @property
+    def labels(self) -> Array:
+        return self._segmented[1]
+
+    @cached_property
+    def original(self) -> Floats:
+        """The gray pixels as floats, with 0 where the input has no value."""
+        assert self.gray is not None, 'declare needs = "pixels"'
+        if "original" not in self.cache:
+            pixels, valid = self.gray.pixels.astype(np.float64), self.gray.valid
+            self.cache["original"] = pixels if valid is None else np.where(valid, pixels, 0)
+        return self.cache["original"]
+
+    @cached_property
+    def quantised(self) -> Floats:
+        """`original`, with each pixel replaced by the mean of its class."""
+        assert self.gray is not None, 'declare needs = "pixels"'
+        labels = self.labels.astype(np.intp)
+        if self.gray.valid is not None:
+            labels[~self.gray.valid] = labels.max() + 1
+        sums = np.bincount(labels.ravel(), self.original.ravel())
+        return (sums / np.maximum(np.bincount(labels.ravel()), 1))[labels]
+
+    @cached_property
+    def _segmented(self) -> tuple[Mask, Array]:
+        assert self.segment is not None, 'declare needs = "pixels"'
+        return self.segment()
 
 
 @attrs.frozen(kw_only=True)
@@ -12,3 +90,15 @@ class Metric(Component):
     """One number for one run."""
 
     kind: ClassVar[str] = "metric"
+
+    higher_is_better: ClassVar[bool] = True
+
+    #: What the run must offer. `score` is not called on data that lack it.
+    needs: ClassVar[Need | None] = None
+
+    #: Whether seeds that find the same thresholds get the same score, which is then computed once.
+    follows_thresholds: ClassVar[bool] = False
+
+    def score(self, run: Run) -> float | None:
+        """Return the score, or None if it is undefined for this run."""
+        raise NotImplementedError

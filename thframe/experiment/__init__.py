@@ -1,0 +1,7 @@
+"""Experiments: data × recipes × seeds, to tables and a report."""
+
+from thframe.experiment.loading import Plan, load_experiment, shipped_experiments
+from thframe.experiment.results import Results
+from thframe.experiment.running import run_experiment
+
+__all__ = ["Plan", "Results", "load_experiment", "run_experiment", "shipped_experiments"]

@@ -1,0 +1,103 @@
+"""Find a data set's files, and pair each image with its mask."""
+
+import glob
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+
+from thframe.core.errors import RecipeError
+
+_FIELD = re.compile(r"\{(\w*)\}")
+_FIELDS: dict[str, Callable[[Path], str]] = {
+    "stem": lambda image: stem_of(image),
+    "name": lambda image: image.name,
+    "folder": lambda image: image.parent.name,
+}
+
+
+def find_files(patterns: Sequence[str], folder: Path) -> list[Path]:
+    """Return what some files, folders and patterns stand for, each once."""
+    found: dict[Path, None] = {}
+    for pattern in patterns:
+        if not (matches := _matches(pattern, folder)):
+            raise RecipeError(f"no file matches {absolute(pattern, folder)}")
+        found |= dict.fromkeys(matches)
+    return list(found)
+
+
+def find_masks(images: list[Path], pattern: str, folder: Path) -> dict[Path, Path]:
+    """Return the mask of each image. Files that are another image's mask are no images."""
+    if unknown := set(_FIELD.findall(pattern)) - set(_FIELDS):
+        raise RecipeError(f"unknown field {{{min(unknown)}}}; use {{stem}}, {{name}} or {{folder}}")
+    if not _FIELD.search(pattern):
+        if absolute(pattern, folder).is_dir():
+            pattern += "/{stem}.*"
+        elif "*" in Path(pattern).name:
+            pattern = str(Path(pattern).with_name(Path(pattern).name.replace("*", "{stem}", 1)))
+        elif len(images) > 1:
+            place = absolute(pattern, folder)
+            raise RecipeError(f"there is no folder {place}; name one, or put {{stem}} in a pattern")
+    by_stem = cache(_by_stem)
+
+    def wanted(image: Path) -> Path:
+        return absolute(_FIELD.sub(lambda field: _FIELDS[field[1]](image), pattern), folder)
+
+    def candidates(path: Path) -> list[Path]:
+        if path.suffix == ".*":
+            return by_stem(path.parent)[path.stem]
+        return [path] if os.path.exists(path) else []  # noqa: PTH110, as names may be too long
+
+    masks = {image: [m for m in candidates(wanted(image)) if m != image] for image in images}
+    for mask in {mask for found in masks.values() for mask in found}:
+        masks.pop(mask, None)
+    if not masks:
+        raise RecipeError("every image is another's mask; keep the two apart")
+    if missing := [image for image, found in masks.items() if not found]:
+        others = f", nor do {len(missing) - 1} more" if len(missing) > 1 else ""
+        raise RecipeError(f"{missing[0].name} has no mask at {wanted(missing[0])}{others}")
+    owners: dict[Path, Path] = {}
+    for image, (mask, *spare) in masks.items():
+        if spare:
+            raise RecipeError(f"{mask.name} and {spare[0].name} both match; give the extension")
+        if owners.setdefault(mask, image).parent != image.parent:
+            raise RecipeError(
+                f"{owners[mask]} and {image} share a mask; add {{folder}} to its path"
+            )
+    return {image: found[0] for image, found in masks.items()}
+
+
+def common_folder(files: Sequence[Path]) -> Path:
+    return Path(os.path.commonpath({file.parent for file in files}))
+
+
+def stem_of(path: Path) -> str:
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+
+
+def absolute(pattern: str, folder: Path) -> Path:
+    return folder.absolute() / os.path.expanduser(pattern.replace("\\", "/"))  # noqa: PTH111
+
+
+def _matches(pattern: str, folder: Path) -> list[Path]:
+    path = absolute(pattern, folder)
+    if os.path.exists(path):  # noqa: PTH110
+        return _listing(path)
+    relative = (
+        path.relative_to(folder.absolute()) if path.is_relative_to(folder.absolute()) else path
+    )
+    names = glob.glob(str(relative), root_dir=folder, recursive=True)  # noqa: PTH207, for root_dir
+    return sorted(file for name in names if (file := folder.absolute() / name).is_file())
+
+
+def _listing(path: Path) -> list[Path]:
+    return sorted(f for f in path.iterdir() if f.is_file()) if path.is_dir() else [path]
+
+
+def _by_stem(folder: Path) -> dict[str, list[Path]]:
+    index = defaultdict(list)
+    for file in _listing(folder) if folder.is_dir() else ():
+        index[stem_of(file)].append(file)
+    return index

@@ -1,0 +1,100 @@
+"""The inputs of an experiment: listed when it is checked, and opened where they are run."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from thframe.core.arrays import Mask
+from thframe.core.errors import InputError, RecipeError
+from thframe.core.histogram import Histogram
+from thframe.core.image import Image
+from thframe.core.selection import Foreground
+from thframe.experiment.files import common_folder, find_files, find_masks
+from thframe.experiment.mixtures import crossings, mixture_histogram
+from thframe.experiment.spec import Dataset, Mixture
+from thframe.pipeline.choosing import Choice
+from thframe.pipeline.sources import open_source
+
+GENERIC_FOLDERS = ("images", "histograms", "")
+
+
+class Item(NamedTuple):
+    """One input: a file, a mixture, or the seed of a generated sample."""
+
+    dataset: str
+    name: str
+    source: Path | Mixture | int
+    mask: Path | None
+    foreground: Foreground | None
+    channel: int | str | None
+    ignore: float | None
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.source, self.mask) if isinstance(path, Path)]
+
+    @property
+    def has_truth(self) -> bool:
+        return self.mask is not None or isinstance(self.source, int)
+
+    def open(self) -> "Opened":
+        choice = Choice(channel=self.channel, ignore=self.ignore)
+        if isinstance(self.source, Mixture):
+            histogram = choice.of_histogram(mixture_histogram(self.source))
+            return Opened(histogram, None, crossings(self.source))
+        if isinstance(self.source, int):
+            from thframe.sample import sample
+
+            pixels, truth = sample(self.source)
+            pixels = np.invert(pixels) if self.foreground == "dark" else pixels
+            return Opened(open_source(pixels, None, choice), truth, ())
+        data = open_source(self.source, None, choice)
+        return Opened(data, _read_truth(self.mask, data) if self.mask else None, ())
+
+
+class Opened(NamedTuple):
+    data: Image | Histogram
+    truth: Mask | None
+    crossings: tuple[float, ...]
+
+
+def list_items(dataset: Dataset, folder: Path) -> list[Item]:
+    """Return a data set's inputs, after checking that each file and its mask exist."""
+    sources: list[tuple[str, Path | Mixture | int, Path | None]]
+    if dataset.mixtures:
+        default = "mixtures"
+        sources = [
+            (str(index if mixture.name is None else mixture.name), mixture, None)
+            for index, mixture in enumerate(dataset.mixtures)
+        ]
+        for mixture in dataset.mixtures:
+            crossings(mixture)
+        if repeated := [name for name, n in Counter(s[0] for s in sources).items() if n > 1]:
+            raise RecipeError(f"two mixtures are named {repeated[0]!r}")
+    elif dataset.samples:
+        default = "samples"
+        sources = [(f"sample-{seed}", seed, None) for seed in range(dataset.samples)]
+    else:
+        files = find_files(dataset.images or dataset.histograms, folder)
+        masks = {} if dataset.masks is None else find_masks(files, dataset.masks, folder)
+        files = list(masks) or files
+        root = common_folder(files)
+        names = (path.name for path in (root.resolve(), root.resolve().parent))
+        default = next((name for name in names if name not in GENERIC_FOLDERS), "images")
+        sources = [(file.relative_to(root).as_posix(), file, masks.get(file)) for file in files]
+    name = default if dataset.name is None else str(dataset.name)
+    settings = dataset.foreground, dataset.channel, dataset.ignore
+    return [Item(name, *source, *settings) for source in sources]
+
+
+def _read_truth(path: Path, data: Image | Histogram) -> Mask:
+    from thframe.io.reading import read_mask
+
+    if isinstance(data, Histogram):
+        raise InputError("the file is a histogram, which has no pixels to compare with a mask")
+    truth = read_mask(path)
+    if truth.shape != data.shape:
+        raise InputError(f"the mask {path.name} has shape {truth.shape}, the image {data.shape}")
+    return truth

@@ -1,0 +1,207 @@
+"""Read an experiment and check all of it, so that no mistake waits for the runs."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from thframe.core.errors import RecipeError, suggest
+from thframe.core.metric import Metric
+from thframe.core.selection import Foreground, Selector
+from thframe.experiment.items import Item, list_items
+from thframe.experiment.mistakes import at
+from thframe.experiment.spec import MAX_RUNS, Dataset, Experiment
+from thframe.experiment.variants import Variant, list_variants
+from thframe.recipe import Recipe, load_recipe
+from thframe.recipe.document import Items, Table, place_of, read_document
+from thframe.recipe.loading import SHIPPED
+from thframe.recipe.merging import merge, nest, parse_setting
+from thframe.recipe.structure import structure
+from thframe.registry import registry
+
+PathLike = str | os.PathLike[str]
+ExperimentSource = PathLike | Mapping[str, Any]
+
+#: The columns of runs.csv that are not metrics.
+FIXED_COLUMNS = (
+    *("dataset", "image", "recipe", "seed", "status", "thresholds"),
+    *("means", "scales", "reason", "error"),
+)
+_SUPPLIERS = {"truth": "masks", "pixels": "images", "crossings": "mixtures"}
+
+
+@attrs.frozen(eq=False)
+class Plan:
+    """A checked experiment: every item is run with every variant and every seed."""
+
+    name: str
+    spec: Experiment
+    folder: Path
+    items: list[Item]
+    variants: list[Variant]
+    seeds: Sequence[int]
+    metrics: tuple[Metric, ...]
+
+    @property
+    def runs(self) -> int:
+        return len(self.items) * len(self.variants) * len(self.seeds)
+
+
+@cache
+def shipped_experiments() -> dict[str, Path]:
+    """Return the file of each experiment that comes with thframe, by name."""
+    return {path.stem: path for path in sorted((SHIPPED / "experiments").glob("*.yaml"))}
+
+
+def load_experiment(
+    source: ExperimentSource,
+    changes: Mapping[str, Any] | Iterable[str] = (),
+    *,
+    images: PathLike | Sequence[PathLike] = (),
+    masks: PathLike | None = None,
+    foreground: Foreground | None = None,
+) -> Plan:
+    """Load an experiment from a name, a path or a mapping. The arguments are `run_experiment`'s."""
+    document, folder, file = _read(source)
+    if isinstance(changes, Mapping):
+        layers = [nest(key, value, "") for key, value in changes.items()]
+    else:
+        layers = [parse_setting(setting) for setting in changes]
+    for layer in layers:
+        document = merge(document, layer)
+    images = [images] if isinstance(images, str | os.PathLike) else images
+    if images or masks or foreground:
+        document["data"] = _own_data(document, images, masks, foreground)
+
+    recipes = _entries(document, "recipes", file)
+    if recipes and not all(isinstance(recipe, str | Mapping) for recipe, _ in recipes):
+        document["recipes"] = _as_plain(recipes)
+    spec = structure(document, Experiment, file)
+    items = _list_all(spec, [place for _, place in _entries(document, "data", file)], folder)
+    variants = list_variants(recipes, spec.vary or {}, folder, file)
+    if spec.budget:
+        variants = [v._replace(recipe=_within(v.recipe, spec.budget)) for v in variants]
+    seeds = range(spec.seeds) if isinstance(spec.seeds, int) else spec.seeds
+    plan = Plan(Path(file).stem, spec, folder, items, variants, seeds, _metrics(spec, variants))
+    _check(plan, document, file)
+    return plan
+
+
+def _read(source: ExperimentSource) -> tuple[Table, Path, str]:
+    """Return an experiment's data, the folder that its paths start from, and its name."""
+    if isinstance(source, Mapping):
+        return merge({}, _with_text_paths(source)), Path(), "experiment"
+    if not isinstance(source, str | os.PathLike):
+        kind = type(source).__name__
+        raise RecipeError(f"an experiment is a name, a path or a mapping, not {kind}")
+    path = Path(source)
+    if not path.suffix and len(path.parts) == 1 and not os.path.isfile(path):  # noqa: PTH113
+        if (name := path.name.lower()) not in shipped_experiments():
+            cure = suggest(name, shipped_experiments())
+            raise RecipeError(f"unknown experiment {str(source)!r}; {cure}")
+        return read_document(shipped_experiments()[name]), Path(), name
+    return read_document(path), path.parent, str(path)
+
+
+def _with_text_paths(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _with_text_paths(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_with_text_paths(item) for item in value]
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _entries(document: Table, key: str, file: str) -> list[tuple[Any, str]]:
+    """Return each item of a list, where one may stand alone, with its place."""
+    value, place = document.get(key), place_of(document, key) or file
+    if not isinstance(value, list | tuple):
+        return [] if value is None else [(value, place)]
+    return [(item, place_of(value, index) or place) for index, item in enumerate(value)]
+
+
+def _as_plain(recipes: list[tuple[Any, str]]) -> Items:
+    plain = Items(item.to_dict() if isinstance(item, Recipe) else item for item, _ in recipes)
+    plain.places = {index: place for index, (_, place) in enumerate(recipes)}
+    return plain
+
+
+def _own_data(
+    document: Table,
+    images: Sequence[PathLike],
+    masks: PathLike | None,
+    foreground: Foreground | None,
+) -> list[Any]:
+    """Return the data sets with the caller's changes. Their images replace all the file's data."""
+    if masks and not images:
+        raise RecipeError("masks belong to images; give those too")
+    datasets = [entry for entry, _ in _entries(document, "data", "") if isinstance(entry, Mapping)]
+    if images:
+        first = datasets[0] if datasets else {}
+        kept = {key: first[key] for key in ("foreground", "channel", "ignore") if key in first}
+        paths = [str(Path(path).absolute()) for path in images]
+        datasets = [kept | {"images": paths, "masks": masks and str(Path(masks).absolute())}]
+    return [merge(d, {"foreground": foreground}) if foreground else d for d in datasets]
+
+
+def _list_all(spec: Experiment, places: list[str], folder: Path) -> list[Item]:
+    items: dict[str, list[Item]] = {}
+    for dataset, place in zip(spec.data, places, strict=True):
+        with at(place, "data"):
+            found = list_items(dataset, folder)
+            if items.setdefault(name := found[0].dataset, found) is not found:
+                raise RecipeError(f"two data sets are called {name!r}; give each a `name`")
+    return [item for found in items.values() for item in found]
+
+
+def _within(recipe: Recipe, budget: int) -> Recipe:
+    if recipe.optimizer is None:
+        return recipe
+    return load_recipe(recipe, {"optimizer.budget": min(budget, recipe.optimizer.budget or budget)})
+
+
+def _metrics(spec: Experiment, variants: list[Variant]) -> tuple[Metric, ...]:
+    added = [] if spec.metrics else [name for d in spec.data for name in _suited_metrics(d)]
+    selectors: list[Selector] = [variant.recipe.selector for variant in variants]
+    if any(selector.uses == "search" and hasattr(selector, "criterion") for selector in selectors):
+        added.append("gap")
+    missing = [name for name in dict.fromkeys(added) if all(m.name != name for m in spec.metrics)]
+    return (*spec.metrics, *(registry.find(Metric, name)() for name in missing))
+
+
+def _suited_metrics(dataset: Dataset) -> tuple[str, ...]:
+    if dataset.has_truth:
+        return "jaccard", "dice", "false-negative", "false-positive"
+    return ("threshold-error",) if dataset.mixtures else ("psnr",)
+
+
+def _check(plan: Plan, document: Table, file: str) -> None:
+    """Refuse what only the parts together make impossible."""
+    data = plan.spec.data
+    offered = {
+        "truth": any(dataset.has_truth for dataset in data),
+        "pixels": any(dataset.has_pixels for dataset in data),
+        "crossings": any(dataset.mixtures for dataset in data),
+    }
+    for metric, (_, place) in zip(
+        plan.spec.metrics, _entries(document, "metrics", file), strict=True
+    ):
+        if metric.needs and not offered.get(metric.needs, True):
+            needed = _SUPPLIERS[metric.needs]
+            raise RecipeError(f"{place}: {metric.title} needs {needed}, and no data set has any")
+        if metric.name in (*FIXED_COLUMNS, *(plan.spec.vary or ())):
+            raise RecipeError(f"{place}: {metric.title} is named like a column; rename it")
+    preparing = [variant for variant in plan.variants if variant.recipe.prepare]
+    for dataset, (_, place) in zip(data, _entries(document, "data", file), strict=True):
+        if preparing and not dataset.has_pixels:
+            raise RecipeError(
+                f"{place}: data: these are histograms, but the recipe {preparing[0].name!r} has "
+                "`prepare` steps, which need pixels; put it in an experiment on images"
+            )
+    if plan.runs > MAX_RUNS:
+        raise RecipeError(
+            f"{place_of(document, 'seeds') or file}: {plan.runs:,} runs are over the limit of "
+            f"{MAX_RUNS:,}; use fewer seeds, or split the experiment"
+        )

@@ -1,0 +1,92 @@
+"""One page that needs no other file. Its size is bounded, however many runs there are."""
+
+import base64
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from thframe import __version__
+from thframe.experiment import charts, figures
+from thframe.experiment.comparison import Comparison, Standing
+from thframe.experiment.gallery import worst_pictures
+from thframe.experiment.resolved import methods_yaml
+from thframe.plot.raster import EXTRA, MISSED
+from thframe.plot.style import numbers
+
+if TYPE_CHECKING:
+    from thframe.experiment.results import Results
+
+LEVEL = 0.05
+MOST_SECTIONS = 24
+MOST_RANKED = 100
+MOST_LISTED = 25
+MOST_PICTURES = 192
+MOST_CHARACTERS = 50_000
+
+
+def report_html(results: "Results") -> str:
+    import jinja2
+
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(
+        figure=figures.figure, heading=figures.heading, numbers=numbers, data_url=_data_url
+    )
+    environment.filters["count"] = lambda number, noun: f"{number:,} {noun}{'s' * (number != 1)}"
+    template = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))
+    comparisons = results.comparisons[:MOST_SECTIONS]
+    resolved = methods_yaml(results.plan)
+    return template.render(
+        results=results,
+        plan=results.plan,
+        sections=[_section(c, MOST_PICTURES // len(comparisons)) for c in comparisons],
+        failures=results.failures()[:MOST_LISTED],
+        resolved=resolved if len(resolved) < MOST_CHARACTERS else "",
+        is_best=figures.is_best,
+        colours=charts.COLOURS,
+        level=LEVEL,
+        most_listed=MOST_LISTED,
+        extra=EXTRA,
+        missed=MISSED,
+        version=__version__,
+    )
+
+
+def _section(comparison: Comparison, pictures: int) -> dict[str, Any]:
+    order = comparison.order()
+    top = order[: len(charts.COLOURS)]
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # every run failed
+        seconds = np.nanmedian(comparison.gather(lambda record: record.seconds), axis=(0, 2))
+    return {
+        "comparison": comparison,
+        "names": [variant.name for variant in comparison.variants],
+        "order": order[:MOST_RANKED],
+        "top": top,
+        "seconds": seconds,
+        "failed": comparison.count("error"),
+        "fallback": comparison.count("fallback"),
+        "unsplit": comparison.count("no-threshold"),
+        "significance": [(s, _matrix(s)) for s in comparison.standings if s.pairs],
+        "charts": [
+            *charts.quality_against_time(comparison, seconds, top),
+            *charts.convergence(comparison, top),
+        ],
+        "worst": worst_pictures(comparison, order[:pictures], pictures),
+    }
+
+
+def _matrix(standing: Standing) -> dict[tuple[int, int], tuple[float, str]]:
+    """Return the corrected p-value of each ordered pair, and how the first of the two fares."""
+    cells = {}
+    for pair in standing.pairs:
+        verdicts = ("better", "worse") if pair.p_holm < LEVEL else ("alike", "alike")
+        cells[pair.first, pair.second] = pair.p_holm, verdicts[pair.lead < 0]
+        cells[pair.second, pair.first] = pair.p_holm, verdicts[pair.lead > 0]
+    return cells
+
+
+def _data_url(data: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"

@@ -1,0 +1,54 @@
+"""An experiment with nothing left implicit, as a file that runs again from any folder."""
+
+import platform
+from importlib import metadata
+from typing import Any
+
+from thframe import __version__
+from thframe.experiment.files import absolute
+from thframe.experiment.loading import Plan
+from thframe.recipe.document import dump
+from thframe.recipe.structure import unstructure
+
+LIBRARIES = ("numpy", "scipy", "numba")
+
+
+def resolved_yaml(plan: Plan) -> str:
+    names = dict.fromkeys(item.dataset for item in plan.items)
+    data = [
+        _resolved_data(unstructure(dataset) | {"name": name}, plan)
+        for dataset, name in zip(plan.spec.data, names, strict=True)
+    ]
+    return dump({"description": plan.spec.description, "data": data}) + methods_yaml(plan)
+
+
+def methods_yaml(plan: Plan) -> str:
+    """Return all but the data, whose paths do not belong in a report that is passed on."""
+    return dump(
+        {
+            "recipes": [{"name": v.name, **v.recipe.to_dict()} for v in plan.variants],
+            "seeds": unstructure(plan.spec.seeds),
+            "metrics": unstructure(plan.metrics),
+            "versions": _versions(plan),
+        }
+    )
+
+
+def _versions(plan: Plan) -> dict[str, str]:
+    """Return the versions of thframe, of what it computes with, and of the plugins in use."""
+    components = [*plan.metrics, *(c for v in plan.variants for c in v.recipe.components())]
+    modules = {type(c).__module__.partition(".")[0] for c in components} - {"thframe"}
+    packages = metadata.packages_distributions() if modules else {}
+    names = [*LIBRARIES, *sorted(name for module in modules for name in packages.get(module, ()))]
+    own = {"thframe": __version__, "python": platform.python_version()}
+    return own | {name: metadata.version(name) for name in names}
+
+
+def _resolved_data(dataset: dict[str, Any], plan: Plan) -> dict[str, Any]:
+    for key in ("images", "histograms"):
+        dataset[key] = [str(absolute(pattern, plan.folder)) for pattern in dataset[key]] or None
+    if dataset["masks"] is not None:
+        dataset["masks"] = str(absolute(dataset["masks"], plan.folder))
+    for key in ("mixtures", "samples"):
+        dataset[key] = dataset[key] or None
+    return {key: value for key, value in dataset.items() if value is not None}
