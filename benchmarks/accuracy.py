@@ -1,0 +1,101 @@
+"""Score recipes on the labelled sets: python benchmarks/accuracy.py SETS [RECIPE ...]
+
+SETS holds a folder for each set, with images/ and masks/; docs/accuracy.md says where they are from.
+"""
+
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from timing import print_table
+
+import thframe
+from thframe.io.reading import read, read_mask
+
+SETS = {
+    "ph2": "dark",
+    "dibco": "dark",
+    "bbbc039": "bright",
+    "dsb-fluorescence": "bright",
+    "dsb-brightfield": "dark",
+    "nih3t3": "bright",
+    "superalloy": "dark",
+}
+GENERAL = ["auto", "auto, histogram only", "otsu", "li", "thcsa-fast", "multi-threshold", "ceiling"]
+SPECIAL = [
+    ("dermoscopy", "ph2", "Jaccard"),
+    ("document", "dibco", "F-measure"),
+    ("fluorescence", "bbbc039", "Jaccard"),
+    ("fluorescence", "dsb-fluorescence", "Jaccard"),
+    ("fluorescence", "nih3t3", "Jaccard"),
+]
+
+
+def load(path: Path) -> tuple[thframe.Image, np.ndarray]:
+    return read(path), read_mask(path.parents[1] / "masks" / f"{path.stem}.png")
+
+
+def jaccard(mask: np.ndarray, truth: np.ndarray) -> float:
+    return np.count_nonzero(mask & truth) / np.count_nonzero(mask | truth)
+
+
+def ceiling(gray: np.ndarray, truth: np.ndarray, foreground: str) -> float:
+    """The score of the best threshold, chosen with the true mask in hand."""
+    order = -1 if foreground == "bright" else 1
+    hits, misses = (
+        np.bincount(gray[m], minlength=int(gray.max()) + 1)[::order] for m in (truth, ~truth)
+    )
+    return float((hits.cumsum() / (hits.sum() + misses.cumsum())).max())
+
+
+def score(recipes: list[str], foreground: str, path: Path) -> list[float]:
+    """Return each recipe's Jaccard index, or NaN if the true mask is empty."""
+    image, truth = load(path)
+    gray = image.gray().pixels
+
+    def one(recipe: str) -> float:
+        if recipe == "ceiling":
+            return ceiling(gray, truth, foreground)
+        if recipe.endswith(", histogram only"):
+            name = recipe.partition(",")[0]
+            found = thframe.threshold(thframe.Histogram.of(gray), name, foreground=foreground)
+            masks = [(gray > t) == (foreground == "bright") for t in found.thresholds]
+            return jaccard(masks[0], truth) if masks else 0.0
+        return jaccard(thframe.segment(image, recipe, classes=2, foreground=foreground).mask, truth)
+
+    return [one(recipe) if truth.any() else np.nan for recipe in recipes]
+
+
+def over_set(work: Callable[[Path], object], folder: Path) -> np.ndarray:
+    with ProcessPoolExecutor() as pool:
+        return np.array(list(pool.map(work, sorted((folder / "images").iterdir()), chunksize=8)))
+
+
+def general_rows(sets: Path, recipes: list[str]) -> Iterator[list[str]]:
+    means = [
+        np.nanmean(over_set(partial(score, recipes, side), sets / name), axis=0)
+        for name, side in SETS.items()
+    ]
+    for recipe, row in zip(recipes, np.transpose(means), strict=True):
+        yield [recipe, *(f"{value:.3f}" for value in [*row, row.mean()])]
+
+
+def special_rows(sets: Path, recipes: list[str]) -> Iterator[list[str]]:
+    for recipe, name, measure in SPECIAL:
+        if recipe in recipes:
+            scores = over_set(partial(score, [recipe], SETS[name]), sets / name)[:, 0]
+            scores = 2 * scores / (1 + scores) if measure == "F-measure" else scores
+            halves = (scores[::2], scores[1::2], scores)
+            yield [recipe, name, measure, *(f"{np.nanmean(half):.3f}" for half in halves)]
+
+
+if __name__ == "__main__":
+    folder, special = Path(sys.argv[1]), [recipe for recipe, _, _ in SPECIAL]
+    chosen = sys.argv[2:] or GENERAL + special
+    if general := [recipe for recipe in chosen if recipe not in special]:
+        print_table(["Recipe", *SETS, "Mean"], general_rows(folder, general))
+    header = ["Recipe", "Set", "Measure", "Tuned half", "Held-out half", "All"]
+    print_table(header, special_rows(folder, chosen))

@@ -1,0 +1,112 @@
+import numpy as np
+import PIL.Image
+import pytest
+
+import thframe
+from thframe import Histogram
+
+both_sides = pytest.mark.parametrize("foreground", ["bright", "dark"])
+
+NOISE = {
+    "float": lambda rng, shape: rng.normal(100, 5, shape),
+    "under one level": lambda rng, shape: rng.normal(100, 0.5, shape).round(),
+    "clipped at zero": lambda rng, shape: rng.normal(3, 5, shape).round().clip(0).astype(np.uint8),
+    "16-bit": lambda rng, shape: rng.normal(30_000, 2000, shape).astype(np.uint16),
+    "rare photons": lambda rng, shape: rng.poisson(0.3, shape),
+    "some photons": lambda rng, shape: rng.poisson(5, shape),
+    "many photons": lambda rng, shape: rng.poisson(1000, shape),
+}
+SHADING = {
+    "ramp": lambda x, y: 120 + 100 * x,
+    "faint ramp": lambda x, y: 120 + 5 * x + 3 * y,
+    "vignette": lambda x, y: 220 / (1 + (x * x + y * y) / 2) ** 2,
+    "spot of light": lambda x, y: 30 + 180 * np.exp(-((x - 0.3) ** 2) - y * y),
+}
+
+
+def disc(shape, radius):
+    y, x = np.indices(shape)
+    return np.hypot(y - 150, x - 170) < radius
+
+
+def jaccard(mask, truth):
+    return (mask & truth).sum() / (mask | truth).sum()
+
+
+@both_sides
+@pytest.mark.parametrize("kind", NOISE)
+@pytest.mark.parametrize("shape", [(10_000,), (300, 400), (1100, 1100)])
+def test_noise_has_no_threshold(kind, shape, foreground):
+    image = NOISE[kind](np.random.default_rng(0), shape)
+    for data in (image, Histogram.of(image)):
+        assert thframe.threshold(data, foreground=foreground).status == "no-threshold"
+
+
+@both_sides
+@pytest.mark.parametrize("kind", SHADING)
+@pytest.mark.parametrize("shape", [(64, 96), (1100, 1100)])
+def test_shading_has_no_threshold(kind, shape, foreground):
+    rng = np.random.default_rng(0)
+    field = SHADING[kind](*np.meshgrid(np.linspace(-1, 1, shape[1]), np.linspace(-1, 1, shape[0])))
+    for image in (field, field.round(), rng.poisson(field), rng.normal(field, 2)):
+        assert thframe.threshold(image, foreground=foreground).status == "no-threshold"
+
+
+def test_hot_pixels_in_noise_are_no_object():
+    rng = np.random.default_rng(0)
+    image = rng.normal(400, 10, (512, 512)).astype(np.uint16)
+    image.flat[rng.choice(image.size, 100)] = 65_535
+    assert thframe.threshold(image).status == "no-threshold"
+
+
+@both_sides
+@pytest.mark.parametrize("shape", [(520, 696), (1500, 1500)])
+@pytest.mark.parametrize(("radius", "height"), [(4, 50), (8, 30), (20, 500)])
+def test_one_small_nucleus_is_found(shape, radius, height, foreground):
+    truth = disc(shape, radius)
+    image = np.random.default_rng(0).normal(200 + height * truth, 5).round()
+    mask = thframe.segment(image if foreground == "bright" else -image, foreground=foreground).mask
+    assert jaccard(mask, truth) > 0.8
+
+
+def test_a_real_empty_field_and_the_same_with_one_nucleus(reference_data):
+    (path,) = reference_data.glob("samples/bbbc039/images/IXMtest_F13_s7*")
+    field = np.asarray(PIL.Image.open(path))
+    assert thframe.threshold(field).status == "no-threshold"
+    truth = disc(field.shape, 8)
+    assert jaccard(thframe.segment(field + 100 * truth).mask, truth) > 0.9
+
+
+def test_dim_objects_count_beside_bright_ones():
+    y, x = np.indices((300, 400))
+    truth = np.hypot(y % 50 - 25, x % 50 - 25) < 12
+    image = np.random.default_rng(0).normal(100 + truth * np.where(x < 100, 900, 150), 8)
+    assert jaccard(thframe.segment(image, "otsu").mask, truth) < 0.3
+    assert jaccard(thframe.segment(image).mask, truth) > 0.98
+
+
+def test_an_extreme_value_does_not_move_the_threshold():
+    truth = disc((300, 400), 60)
+    image = np.random.default_rng(0).normal(truth, 0.1).astype(np.float32)
+    image[5, 5], image[9, 9] = 3e38, -3e38
+    assert jaccard(thframe.segment(image).mask, truth) > 0.99
+
+
+def test_more_classes_are_not_spent_on_hot_pixels():
+    pixels = np.random.default_rng(0).normal([[300], [600], [900]], 20, (3, 1000)).astype(np.uint16)
+    assert thframe.threshold(np.append(pixels, 65_535), classes=3).counts == (1000, 1000, 1001)
+
+
+def test_an_interval_matches_the_spread_between_samples():
+    rng = np.random.default_rng(0)
+    samples = rng.normal([[80], [140]], 20, (300, 2, 2000)).round().reshape(300, -1)
+    spread = np.quantile(samples.mean(axis=1), [0.025, 0.975])
+    result = thframe.threshold(samples[0] + rng.random(4000) - 0.5, "mean", interval=0.95)
+    ((low, high),) = result.interval.bounds
+    assert low <= result.thresholds[0] <= high
+    assert high - low == pytest.approx(2 * 1.96 * samples[0].std() / 4000**0.5, rel=0.2)
+    assert spread[0] - 1 < low < high < spread[1] + 1
+    values, counts = result.histogram.values, result.histogram.counts
+    assert result.interval.changed == pytest.approx(
+        counts[(values > low) & (values <= high)].sum() / 4000
+    )

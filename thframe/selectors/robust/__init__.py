@@ -1,0 +1,1 @@
+"""The selectors that the recipe `auto` is made of. docs/auto.md explains them together."""

@@ -1,0 +1,72 @@
+"""Whether a histogram is one bell of noise, and how high that noise reaches."""
+
+import math
+
+import numpy as np
+
+from thframe.core.arrays import Floats
+from thframe.core.grid import TAIL
+from thframe.selectors.robust.field import median
+
+MISFIT = 0.02  # deviations that a quantile may lie off the bell, on top of sampling error
+QUANTILES = 256
+
+_SCORES = np.linspace(-8, 8, 321)
+_SHARES = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in _SCORES])
+
+
+def normal_score(share: Floats | float) -> Floats:
+    """Invert the normal distribution, to 0.001. SciPy takes longer to import than `auto` to run."""
+    return np.interp(share, _SHARES, _SCORES)
+
+
+def extreme_score(samples: float) -> float:
+    """Return the normal score that about one of this many samples exceeds."""
+    return float(-normal_score(1 / samples))
+
+
+def noise_ceiling(levels: Floats, counts: Floats, tail: float) -> float | None:
+    """Return where the histogram's bell ends, or None if it is not one bell between its tails.
+
+    Against the normal score, the quantiles of Gaussian noise are a line and those of Poisson noise
+    very nearly a parabola. Rounding and clipping move neither, since only the cuts are plotted.
+    """
+    total = counts.sum()
+    share = counts.cumsum()[:-1] / total
+    body = np.flatnonzero(np.minimum(share, 1 - share) > tail)
+    if len(body) < 4:
+        return _sparse_ceiling(levels, counts)
+    body = body[np.linspace(0, len(body) - 1, min(len(body), QUANTILES)).astype(int)]
+    share, cuts = share[body], (levels[body] + levels[body + 1]) / 2
+    z = normal_score(share)
+    sampling_error = np.sqrt(2 * np.pi * share * (1 - share) / total) * np.exp(z * z / 2)
+    slack = MISFIT + 3 * sampling_error
+    powers = np.vander(z, 3)
+    bend, slope, centre = np.linalg.lstsq(powers / slack[:, None], cuts / slack)[0]
+    misfit = np.abs((bend * z + slope) * z + centre - cuts)
+    if abs(bend) > slope / 5 or (misfit > slack * slope).any():
+        return None
+    reach, rounding = extreme_score(total), median(levels[body + 1] - levels[body]) / 2
+    return float(centre + slope * reach + max(bend, 0) * reach**2 + rounding)
+
+
+def _sparse_ceiling(levels: Floats, counts: Floats) -> float | None:
+    """The same for noise on so few levels that any parabola fits, such as rare photons.
+
+    Such noise has evenly spaced levels, and counts that fall ever faster from the peak.
+    """
+    common = np.flatnonzero(counts > TAIL * counts.sum())
+    if not len(common):
+        return None
+    first, last = max(common[0] - 1, 0), min(common[-1] + 1, len(levels) - 1)
+    if last - first < 2:
+        return None
+    gaps, bell = np.diff(levels[first : last + 1]), counts[first : last + 1]
+    error = np.sqrt(1 / bell[:-2] + 4 / bell[1:-1] + 1 / bell[2:])
+    if np.ptp(gaps) > gaps.min() / 2 or (np.diff(np.log(bell), 2) > 3 * error).any():
+        return None
+    fall = min(bell[0], bell[-1]) / bell.max()
+    if fall > 0.1:  # no tail, so these are a few flat regions
+        return None
+    # Twice the levels that the counts need to fall to one, if they keep falling at that rate.
+    return float(levels[last] + gaps[0] * (0.5 + 2 * np.log(bell[-1] + 1) / -np.log(fall)))

@@ -1,0 +1,59 @@
+"""Whether pixels show only smooth shading and noise, and how high those reach."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebvander
+
+from thframe.core.arrays import Floats
+from thframe.selectors.robust.field import BLOCK, Field, median
+from thframe.selectors.robust.noise import extreme_score
+
+FEWEST_PIXELS = 1000  # fewer cannot show that they hold nothing
+DEGREE = 6
+ROUGHNESS = 0.5  # allowed scatter of block means about the shading, in deviations of the noise
+MISFIT = 0.02  # and on top of that, in deviations of the shading
+
+
+def shading_ceiling(field: Field, blocks: list[Floats], top: float) -> float | None:
+    """Return the top of the shading plus its noise, or None if the blocks show more than that.
+
+    Objects above `top` are already NaN in `blocks`.
+    """
+    degree = DEGREE if len(blocks) == 1 else DEGREE // 2  # a patch spans less of the shading
+    surfaces = [_smooth_surface(block, degree) for block in blocks]
+    misfit = _known(block - surface for block, surface in zip(blocks, surfaces, strict=True))
+    shading = _known(s[np.isfinite(block)] for block, s in zip(blocks, surfaces, strict=True))
+    # Second differences along some rows cancel the slope and leave the noise.
+    bends = _known(np.diff(plane[::8].clip(field.fenced[0], top), 2) for plane in field.planes)
+    if len(misfit) * BLOCK**2 < FEWEST_PIXELS or not len(bends):
+        return None
+    noise = float(np.sqrt(np.mean(bends**2) / 6))
+    if len(field.levels) >= 8:  # the terraces of a rounded gradient are noise too
+        noise = max(noise, 0.6 * median(np.diff(field.levels)))
+    scatter, swing = float(misfit.std()), float(shading.std())
+    if scatter > ROUGHNESS * noise + MISFIT * swing:
+        return None
+    # Photon noise is strongest where the shading is brightest, hence the extra deviation.
+    margin = (extreme_score(field.total) + 1) * max(noise, scatter)
+    # In a large image, the top of the shading may lie between the patches.
+    is_sampled = sum(block.size for block in blocks) * BLOCK**2 < 0.8 * field.total
+    return float(shading.max() + margin + (swing if is_sampled else MISFIT * swing))
+
+
+def _known(arrays: Iterable[Floats]) -> Floats:
+    return np.concatenate([array[np.isfinite(array)] for array in arrays], dtype=np.float64)
+
+
+def _smooth_surface(block: Floats, degree: int) -> Floats:
+    """Return the least-squares polynomial through the blocks that are not NaN."""
+    known = np.isfinite(block)
+    # A small patch gets a lower degree, or the surface would follow its objects.
+    down, across = (chebvander(np.linspace(-1, 1, n), min(degree, n // 3)) for n in block.shape)
+    p, q = down.shape[1], across.shape[1]
+    # The basis is separable, so the normal equations need no design matrix.
+    down2, across2 = ((b[:, :, None] * b[:, None]).reshape(len(b), -1) for b in (down, across))
+    gram = (down2.T @ known @ across2).reshape(p, p, q, q).swapaxes(1, 2).reshape(p * q, -1)
+    moments = down.T @ np.where(known, block, 0) @ across
+    terms = np.linalg.solve(gram + 1e-6 * np.eye(p * q), moments.ravel())
+    return down @ terms.reshape(p, q) @ across.T

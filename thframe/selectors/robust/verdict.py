@@ -1,0 +1,120 @@
+"""Say when there is nothing to find."""
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Floats
+from thframe.core.component import option
+from thframe.core.grid import TAIL
+from thframe.core.policy import decide
+from thframe.core.selection import Classes, Selection, Selector, Task
+from thframe.selectors.exact import Exact
+from thframe.selectors.robust.field import SPAN, Field, block_pairs, eroded, quantile, unexplained
+from thframe.selectors.robust.noise import noise_ceiling
+from thframe.selectors.robust.shading import FEWEST_PIXELS, shading_ceiling
+
+SMALL_CLASS = 0.1  # the most that is set aside before the background is judged
+COHERENCE = 0.1  # correlation of nearby blocks above which the pixels show structure
+SURELY_TWO = 0.15  # unexplained variance under which there are two classes
+
+
+@attrs.frozen(kw_only=True)
+class AboveBackground(Selector):
+    """Answers `no-threshold` if the field holds only noise or smooth shading; else asks another.
+
+    If a few objects rise above such a background, the cut is kept out of it.
+    """
+
+    name = "above-background"
+    many_classes = auto_classes = True
+
+    selector: Selector = option(Exact(), "What picks the threshold when there is one.")
+    min_pixels: int = option(
+        12, "Fewer pixels than this above the background are specks.", minimum=1
+    )
+
+    def check(self, classes: Classes) -> None:
+        self.selector.check(classes)
+
+    def select(self, task: Task) -> Selection:
+        field = Field(task)
+        ceiling = _background_ceiling(field)
+        if ceiling is not None and not self._rises_above(field, ceiling):
+            return Selection(
+                (), f"nothing {task.foreground} stands out from noise and smooth shading"
+            )
+        selection = decide(self.selector, task)
+        if ceiling is None or len(selection.thresholds) != 1:
+            return selection
+        # Variance criteria would sooner halve the background than isolate a tiny object.
+        lowest = max(int(field.levels.searchsorted(ceiling, "right")) - 1, 0)
+        if field.cut(selection.thresholds[0]) < lowest:
+            typical = quantile(field.levels[lowest + 1 :], field.counts[lowest + 1 :], 0.5)
+            cut = unexplained(field.levels.clip(field.fenced[0], typical), field.counts)[
+                lowest:
+            ].argmin()
+            selection.thresholds = [field.threshold(lowest + int(cut))]
+        return selection
+
+    def _rises_above(self, field: Field, ceiling: float) -> bool:
+        area = field.counts[field.levels > ceiling].sum()
+        is_whole = sum(np.isfinite(plane).sum() for plane in field.planes) >= field.total
+        if self.min_pixels <= area < field.total * TAIL and is_whole:  # they may be hot pixels
+            area = sum((eroded(plane) > ceiling).sum() for plane in field.planes)
+        return bool(area >= self.min_pixels)
+
+
+def _background_ceiling(field: Field) -> float | None:
+    """Return how high the background reaches, if nearly all of the field is noise or shading."""
+    if field.total < FEWEST_PIXELS:
+        return None
+    levels, counts, fenced = field.levels, field.counts, field.fenced
+    end = _end_of_bulk(fenced, counts)
+    top = float(levels[end - 1] + levels[end]) / 2 if end < len(levels) else np.inf
+    bulk = [_without_objects(np.maximum(block, float(fenced[0])), top) for block in field.blocks]
+    if not _is_coherent(bulk):
+        ceiling = noise_ceiling(levels, counts, TAIL)
+        if ceiling is not None or top == np.inf:
+            return ceiling
+        # The blurred rims of the objects stay behind, so less of the tail is trusted.
+        return None if noise_ceiling(levels[:end], counts[:end], 5 * TAIL) is None else top
+    if unexplained(fenced[:end], counts[:end]).min() < SURELY_TWO:
+        return None  # even if the patches missed every edge
+    ceiling = shading_ceiling(field, bulk, fenced[end - 1])
+    if ceiling is not None and np.mean([(block > top).mean() for block in field.blocks]) > TAIL:
+        return min(ceiling, top)  # too much was set aside to call the field empty
+    return ceiling
+
+
+def _end_of_bulk(axis: Floats, counts: Floats) -> int:
+    """Return how many levels are left once a small bright class, if there is one, is set aside.
+
+    That class must make two Gaussians of one width likelier than a single Gaussian.
+    """
+    above = counts[:0:-1].cumsum()[::-1] / counts.sum()
+    small = np.flatnonzero(above[1:] < SMALL_CLASS) + 1  # leaves the bulk two levels
+    if not len(small) or axis[small[0]] == axis[0]:
+        return len(axis)
+    share = above[small]
+    entropy = -share * np.log(share) - (1 - share) * np.log1p(-share)
+    gain = -np.log(unexplained(axis, counts)[small]) / 2 - entropy
+    return int(small[gain.argmax()]) + 1 if gain.max() > 0 else len(axis)
+
+
+def _without_objects(block: Floats, top: float) -> Floats:
+    """Put NaN in the blocks above `top`, and in their blurred surroundings."""
+    near = block > top
+    for view in (near, near.T) * SPAN:
+        view[1:] |= view[:-1]
+        view[:-1] |= view[1:]
+    return np.where(near, np.nan, block)
+
+
+def _is_coherent(blocks: list[Floats]) -> bool:
+    """Say whether nearby blocks are alike. In noise and in shuffled samples they are not."""
+    near, far = block_pairs(blocks)
+    if not len(near):
+        return False
+    near, far = near - near.mean(), far - far.mean()
+    bound = COHERENCE + 3 / np.sqrt(len(near))
+    return bool((near * far).sum() > bound * np.sqrt((near**2).sum() * (far**2).sum()))
