@@ -23,6 +23,7 @@ WORK_PER_OPENING = 4  # a slow file earns a longer slice, as the next one must o
 class Job(NamedTuple):
     """One recipe on one input, for the seeds that are still missing.
 
+    `digest`, unless empty, is what the input must still have when it is opened.
     `is_random` is set once a run is known to depend on its seed, so that seeds can be shared out.
     """
 
@@ -69,7 +70,7 @@ def work_pickled(payload: bytes, version: str) -> list[list[Record]]:
 
 def _open(item: Item, digest: str) -> Subject:
     subject = Subject(item)
-    if item.files and item_digest(item) != digest:
+    if digest and item.files and item_digest(item) != digest:
         raise InputError(f"{item.name} or its mask changed during the experiment; run it again")
     return subject
 

@@ -33,13 +33,8 @@ class Dispatcher:
         while self._queue or self._running or self._retries or self._suspects:
             self._fill()
             for future in wait(self._running, 1, FIRST_COMPLETED).done:
-                batch = self._running.pop(future)
-                try:
-                    records = future.result()
-                except self._pool.deaths:
-                    yield self._after_death(batch)
-                else:
-                    yield self._accept(batch, records)
+                batch, records = self._running.pop(future), self._pool.result(future)
+                yield self._after_death(batch) if records is None else self._accept(batch, records)
 
     def _fill(self) -> None:
         width = self._pool.width()

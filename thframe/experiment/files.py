@@ -9,6 +9,13 @@ from functools import cache
 from pathlib import Path
 
 from thframe.core.errors import RecipeError
+from thframe.io.formats import is_zarr
+
+IMAGES = {
+    *(".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".avif", ".jp2", ".pgm", ".ppm", ".pbm"),
+    *(".tif", ".tiff", ".dcm", ".nii", ".gz", ".npy", ".zarr"),
+}
+HISTOGRAMS = {".csv", ".tsv", ".txt"}
 
 _FIELD = re.compile(r"\{(\w*)\}")
 _FIELDS: dict[str, Callable[[Path], str]] = {
@@ -18,11 +25,11 @@ _FIELDS: dict[str, Callable[[Path], str]] = {
 }
 
 
-def find_files(patterns: Sequence[str], folder: Path) -> list[Path]:
+def find_files(patterns: Sequence[str], folder: Path, suffixes: set[str]) -> list[Path]:
     """Return what some files, folders and patterns stand for, each once."""
     found: dict[Path, None] = {}
     for pattern in patterns:
-        if not (matches := _matches(pattern, folder)):
+        if not (matches := _matches(pattern, folder, suffixes)):
             raise RecipeError(f"no file matches {absolute(pattern, folder)}")
         found |= dict.fromkeys(matches)
     return list(found)
@@ -81,23 +88,30 @@ def absolute(pattern: str, folder: Path) -> Path:
     return folder.absolute() / os.path.expanduser(pattern.replace("\\", "/"))  # noqa: PTH111
 
 
-def _matches(pattern: str, folder: Path) -> list[Path]:
-    path = absolute(pattern, folder)
+def _matches(pattern: str, folder: Path, suffixes: set[str]) -> list[Path]:
+    path, folder = absolute(pattern, folder), folder.absolute()
     if os.path.exists(path):  # noqa: PTH110
-        return _listing(path)
-    relative = (
-        path.relative_to(folder.absolute()) if path.is_relative_to(folder.absolute()) else path
-    )
+        return [path] if _is_one_input(path) else _listing(path, suffixes)
+    relative = path.relative_to(folder) if path.is_relative_to(folder) else path
     names = glob.glob(str(relative), root_dir=folder, recursive=True)  # noqa: PTH207, for root_dir
-    return sorted(file for name in names if (file := folder.absolute() / name).is_file())
+    found = sorted(filter(_is_one_input, (folder / name for name in names)))
+    return [file for file in found if pattern[-1] != "*" or file.suffix.lower() in suffixes]
 
 
-def _listing(path: Path) -> list[Path]:
-    return sorted(f for f in path.iterdir() if f.is_file()) if path.is_dir() else [path]
+def _is_one_input(path: Path) -> bool:
+    return path.is_file() or is_zarr(path)
+
+
+def _listing(folder: Path, suffixes: set[str]) -> list[Path]:
+    try:
+        files = sorted(folder.iterdir())
+    except OSError as error:
+        raise RecipeError(f"{folder} cannot be listed: {error.strerror}") from None
+    return [f for f in files if f.suffix.lower() in suffixes and not f.name.startswith(".")]
 
 
 def _by_stem(folder: Path) -> dict[str, list[Path]]:
     index = defaultdict(list)
-    for file in _listing(folder) if folder.is_dir() else ():
+    for file in _listing(folder, IMAGES) if folder.is_dir() else ():
         index[stem_of(file)].append(file)
     return index

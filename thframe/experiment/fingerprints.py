@@ -9,6 +9,7 @@ import numpy as np
 
 from thframe import __version__
 from thframe.core.component import Component
+from thframe.core.effort import ITEMS_PER_THREAD, in_shares
 from thframe.core.metric import Metric
 from thframe.experiment.items import Item
 from thframe.recipe import Recipe
@@ -20,6 +21,14 @@ def item_digest(item: Item) -> str:
     source = item.source.suffix if isinstance(item.source, Path) else item.source
     settings = item.foreground, item.channel, item.ignore
     return _digest(source, settings, [_file_digest(path) for path in item.files])
+
+
+def item_digests(items: Sequence[Item]) -> list[str]:
+    """Digest many inputs, on all cores."""
+    shares = in_shares(
+        lambda share: [*map(item_digest, items[share])], len(items), len(items) * ITEMS_PER_THREAD
+    )
+    return [digest for share in shares for digest in share]
 
 
 def method_digests(recipes: Sequence[Recipe], metrics: Sequence[Metric]) -> list[str]:

@@ -1,17 +1,18 @@
 """Each recipe's worst images, drawn again from the thresholds that were stored."""
 
-import itertools
-import math
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from thframe.core.arrays import Floats
 from thframe.core.histogram import Histogram
 from thframe.experiment.charts import silhouette
 from thframe.experiment.comparison import Comparison, losses
 from thframe.experiment.record import Record
 from thframe.experiment.trial import Subject, Trial
+from thframe.plot import thumbnail
 
 MOST_EACH = 4
 
@@ -32,34 +33,29 @@ def worst_pictures(
     """Return about `most` pictures in all, by variant, the worst first."""
     if (lead := comparison.lead) is None:
         return {}
-    each = min(max(most // len(variants), 1), MOST_EACH)
-    by_image = losses(lead.metric, lead.by_image)
-    by_seed = losses(lead.metric, comparison.scores(lead.metric))
-    worst = {
-        v: [
-            i for i in np.argsort(-by_image[:, v])[:each].tolist() if not math.isnan(by_image[i, v])
-        ]
-        for v in variants
-    }
+    metric, each = lead.metric, min(max(most // len(variants), 1), MOST_EACH)
+    by_image, by_seed = losses(metric, lead.by_image), losses(metric, comparison.scores(metric))
+    worst = {variant: _highest(by_image[:, variant], each) for variant in variants}
+    open_subject = lru_cache(maxsize=1)(Subject)
     pictures = {}
-    for image in set(itertools.chain(*worst.values())):
-        subject = None
+    for image, variant in sorted((image, v) for v in variants for image in worst[v]):
+        item = comparison.items[image]
+        record = comparison.records[image, variant, np.nanargmax(by_seed[image, variant])]
+        drawing = b"", ""
         with suppress(Exception):  # the tables stand even if a file has gone since
-            subject = Subject(comparison.items[image])
-        for variant in (variant for variant in variants if image in worst[variant]):
-            record = comparison.records[image, variant, np.nanargmax(by_seed[image, variant])]
-            drawing = b"", ""
-            with suppress(Exception):
-                if subject:
-                    drawing = _draw(Trial(subject, comparison.variants[variant].recipe), record)
-            name, score = comparison.items[image].name, record.scores[lead.metric.name]
-            pictures[image, variant] = Picture(name, score, record, *drawing)
+            trial = Trial(open_subject(item), comparison.variants[variant].recipe)
+            drawing = _draw(trial, record, with_truth=metric.needs == "truth")
+        pictures[image, variant] = Picture(item.name, record.scores[metric.name], record, *drawing)
     return {v: [pictures[image, v] for image in images] for v, images in worst.items() if images}
 
 
-def _draw(trial: Trial, record: Record) -> tuple[bytes, str]:
-    from thframe.plot import thumbnail
+def _highest(values: Floats, count: int) -> list[int]:
+    order = np.argsort(-values, kind="stable")[:count]
+    return order[~np.isnan(values[order])].tolist()
 
+
+def _draw(trial: Trial, record: Record, with_truth: bool) -> tuple[bytes, str]:
     if isinstance(data := trial.subject.data, Histogram):
         return silhouette(data, list(record.thresholds)), "image/svg+xml"
-    return thumbnail(trial.replay(record), trial.subject.truth), "image/jpeg"
+    truth = trial.subject.truth if with_truth else None
+    return thumbnail(trial.replay(record), truth), "image/jpeg"

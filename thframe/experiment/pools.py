@@ -1,5 +1,6 @@
 """Where batches run: in this process, on local cores, or on a Dask cluster."""
 
+import logging
 import os
 import signal
 import threading
@@ -9,7 +10,7 @@ from concurrent.futures import BrokenExecutor, Future
 from typing import Any
 
 from thframe import __version__
-from thframe.core.errors import InputError, PluginError
+from thframe.core.errors import InputError, PluginError, ThframeError
 from thframe.core.metric import Metric
 from thframe.declaration import describe_error
 from thframe.experiment.batch import Job, work, work_pickled
@@ -24,9 +25,6 @@ Pending = Future[list[list[Record]]]
 class Pool:
     """This process alone. The others differ in where a batch is sent."""
 
-    #: What a future raises if the process that had its batch died.
-    deaths: tuple[type[BaseException], ...] = ()
-
     def width(self) -> int:
         """Return how many batches can run at once."""
         return 1
@@ -36,14 +34,19 @@ class Pool:
         future.set_result(work(jobs, metrics))
         return future
 
+    def result(self, future: Pending) -> list[list[Record]] | None:
+        """Return a batch's records, or None if the process that had it died."""
+        try:
+            return future.result()
+        except BrokenExecutor:
+            return None
+
     def close(self) -> None:
         pass
 
 
 class LocalPool(Pool):
     """Fresh processes. Loky starts them without running the user's script again."""
-
-    deaths = (BrokenExecutor,)
 
     def __init__(self, workers: int) -> None:
         self._workers = workers
@@ -74,7 +77,7 @@ class LocalPool(Pool):
 class DaskPool(Pool):
     def __init__(self, address: str) -> None:
         try:
-            from distributed import Client, KilledWorker
+            from distributed import Client
         except ImportError:
             raise InputError("a scheduler needs Dask: pip install 'thframe[dask]'") from None
         try:
@@ -84,16 +87,41 @@ class DaskPool(Pool):
                 f"no Dask scheduler answers at {address} ({error}); start one with `dask scheduler`"
             ) from None
         self._executor = self._client.get_executor(pure=False)
-        self.deaths = (KilledWorker,)
+        self._address, self._had_workers = address, True
 
     def width(self) -> int:
-        return max(sum(self._client.nthreads().values()), 1)  # workers come and go
+        try:
+            threads = sum(self._client.nthreads().values())  # workers come and go
+        except Exception:
+            raise self._lost() from None
+        if not threads and self._had_workers:
+            notice = "thframe: waiting for workers; start one with `dask worker %s`"
+            logging.getLogger("thframe").warning(notice, self._address)
+        self._had_workers = threads > 0
+        return max(threads, 1)
+
+    def result(self, future: Pending) -> list[list[Record]] | None:
+        from distributed import KilledWorker
+
+        try:
+            return future.result()
+        except KilledWorker:
+            return None
+        except ThframeError:
+            raise
+        except Exception:
+            raise self._lost() from None
 
     def submit(self, jobs: Sequence[Job], metrics: Sequence[Metric]) -> Pending:
         return _send(self._executor.submit, jobs, metrics)
 
     def close(self) -> None:
         self._client.close()
+
+    def _lost(self) -> InputError:
+        return InputError(
+            f"the Dask cluster at {self._address} has gone; start it and run the experiment again"
+        )
 
 
 def _send(submit: Callable[..., Any], jobs: Sequence[Job], metrics: Sequence[Metric]) -> Pending:

@@ -10,8 +10,8 @@ from thframe.core.effort import cores
 from thframe.core.errors import RecipeError
 from thframe.core.selection import Foreground
 from thframe.experiment.batch import Job
-from thframe.experiment.dispatch import Dispatcher
-from thframe.experiment.fingerprints import item_digest, method_digests
+from thframe.experiment.dispatch import Dispatcher, Finished
+from thframe.experiment.fingerprints import item_digests, method_digests
 from thframe.experiment.journal import Journal
 from thframe.experiment.loading import ExperimentSource, PathLike, Plan, load_experiment
 from thframe.experiment.pools import DaskPool, LocalPool, Pool
@@ -49,8 +49,7 @@ def run_experiment(
     if workers is not None and (scheduler or not isinstance(workers, int) or workers < 1):
         raise RecipeError("give a number of workers from 1, or a scheduler, but not both")
     plan = load_experiment(experiment, changes, images=images, masks=masks, foreground=foreground)
-    journal = None if output is None else Journal(Path(output))
-    ledger = _Ledger(plan, journal)
+    ledger = _Ledger(plan, None if output is None else Journal(Path(output)))
     if jobs := ledger.missing_jobs():
         missing = plan.runs - ledger.reused
         with (
@@ -58,9 +57,7 @@ def run_experiment(
             progress_bar(missing if progress else 0, "Running") as advance,
         ):
             for finished in Dispatcher(pool, jobs, plan.metrics):
-                if journal:
-                    journal.append((ledger.keys[cell], records) for cell, records in finished)
-                for _ in range(sum(ledger.enter(cell, records) for cell, records in finished)):
+                for _ in range(ledger.add(finished)):
                     advance()
     results = Results(plan, ledger.records(), ledger.reused)
     if output is not None:
@@ -72,16 +69,25 @@ class _Ledger:
     """The runs that are known, for each cell: one item with one variant."""
 
     def __init__(self, plan: Plan, journal: Journal | None) -> None:
-        self._plan, self._seeds = plan, set(plan.seeds)
-        self._digests = [item_digest(item) for item in plan.items]
-        methods = method_digests([variant.recipe for variant in plan.variants], plan.metrics)
-        self.keys = [f"{item}-{method}" for item in self._digests for method in methods]
-        self._cells: list[dict[int, Record]] = [{} for _ in self.keys]
-        stored = journal.open(set(self.keys)) if journal else {}
-        self.reused = sum(self.enter(c, stored[k]) for c, k in enumerate(self.keys) if k in stored)
+        self._plan, self._seeds, self._journal = plan, set(plan.seeds), journal
+        self._cells: list[dict[int, Record]] = [{} for _ in plan.items for _ in plan.variants]
+        self._digests = [""] * len(plan.items)
+        self.reused = 0
+        if journal:
+            self._digests = item_digests(plan.items)
+            methods = method_digests([variant.recipe for variant in plan.variants], plan.metrics)
+            self._keys = [f"{item}-{method}" for item in self._digests for method in methods]
+            stored = journal.open(set(self._keys))
+            for cell, key in enumerate(self._keys):
+                self.reused += self._enter(cell, stored.get(key, ()))
 
-    def enter(self, cell: int, records: Iterable[Record]) -> int:
-        """Note some records, and return how many runs they newly answer."""
+    def add(self, finished: Finished) -> int:
+        """Store some cells' new records, and return how many runs they answer."""
+        if self._journal:
+            self._journal.append((self._keys[cell], records) for cell, records in finished)
+        return sum(self._enter(cell, records) for cell, records in finished)
+
+    def _enter(self, cell: int, records: Iterable[Record]) -> int:
         known = self._cells[cell]
         before = len(known)
         for record in records:

@@ -45,9 +45,8 @@ class Psnr(Fidelity):
             error = _variance_within_classes(run.histogram.occupied(), run.thresholds)
         else:
             valid = run.gray.valid
-            differences = (run.original - run.quantised).ravel()
-            pixels = len(differences) if valid is None else np.count_nonzero(valid)
-            error = float(differences @ differences / pixels)
+            squares = np.square(run.original - run.quantised)
+            error = float(squares.mean(where=True if valid is None else valid))
         return 20 * math.log10(self.span(run) / math.sqrt(error)) if error else math.inf
 
 
@@ -96,13 +95,12 @@ def _planes(run: Run) -> list[tuple[Floats, Floats]]:
 
 
 def _variance_within_classes(histogram: Histogram, thresholds: tuple[float, ...]) -> float:
+    # No dot products: their rounding depends on the number of threads, and so on the workers.
     cuts = [0, *map(histogram.levels_under, thresholds), len(histogram.values)]
     squares = 0.0
     for start, stop in itertools.pairwise(cuts):
         if stop - start > 1:
-            values, counts = (
-                histogram.values[start:stop].astype(float),
-                histogram.counts[start:stop],
-            )
-            squares += np.square(values - values @ counts / counts.sum()) @ counts
+            values, counts = histogram.values[start:stop], histogram.counts[start:stop] * 1.0
+            deviations = values - (values * counts).sum() / counts.sum()
+            squares += (deviations**2 * counts).sum()
     return squares / histogram.total
