@@ -1,3 +1,4 @@
+import attrs
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,16 @@ import thframe
 from thframe.io.geometry import Geometry
 from thframe.pipeline.region_table import region_table
 from thframe.sample import sample
+
+
+@attrs.frozen(kw_only=True)
+class Halved(thframe.PrepareStep):
+    """Halves every value."""
+
+    name = "halved"
+
+    def apply(self, image):
+        return image.replace(pixels=image.pixels // 2)
 
 
 def assert_agrees_with_scikit_image(image):
@@ -50,9 +61,7 @@ def test_stability_is_the_mean_gradient_on_each_border():
 def test_the_mean_is_of_the_source_and_not_of_what_a_step_made():
     image = np.zeros((6, 6, 3), np.uint8)
     image[2:4, 2:4] = 200, 100, 50
-    table = region_table(
-        thframe.segment(image, {"extends": "otsu", "prepare": [{"use": "channel", "index": 0}]})
-    )
+    table = region_table(thframe.segment(image, {"extends": "otsu", "prepare": [Halved()]}))
     assert table["mean"].tolist() == [round(0.299 * 200 + 0.587 * 100 + 0.114 * 50)]
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from thframe.comparison import Comparison, Entry
 
 
-def _number_or_name(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
+def number_or_name(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
     return int(text) if text and text.isdecimal() else text
 
 
@@ -35,9 +35,11 @@ def _number_or_name(context: click.Context, parameter: click.Parameter, text: st
     metavar="DIR",
     help="Where to write the sheet and the table.",
 )
-@click.option("--classes", callback=_number_or_name)
-@click.option("--foreground", type=click.Choice(["bright", "dark"]))
-@click.option("--channel", callback=_number_or_name)
+@click.option("--classes", callback=number_or_name, metavar="N", help="How many classes, or auto.")
+@click.option(
+    "--foreground", type=click.Choice(["bright", "dark"]), help="Which class is the mask."
+)
+@click.option("--channel", callback=number_or_name, help="A channel's index from 0, or its name.")
 @click.option("--json", "as_json", is_flag=True, help="Print an object a line, not a table.")
 def compare_command(
     image: Path,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from thframe.cli.compare import _number_or_name
+from thframe.cli.compare import number_or_name
 from thframe.core.errors import OutputError
 
 if TYPE_CHECKING:
@@ -25,9 +25,9 @@ SIGNATURE = "thframe demo"
 
 
 @click.command("demo")
-@click.option("-r", "--recipe", default="auto")
-@click.option("--set", "settings", multiple=True)
-@click.option("--classes", callback=_number_or_name)
+@click.option("-r", "--recipe", default="auto", show_default=True, help="A name or a file.")
+@click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change the recipe.")
+@click.option("--classes", callback=number_or_name, metavar="N", help="How many classes, or auto.")
 @click.option(
     "-o",
     "--output",
