@@ -28,6 +28,8 @@ class Image:
     `valid`, shaped like the pixels without that axis, is false where a pixel is left out.
     `units` says what the values are once a step has changed them.
     `geometry` is what a writer needs to make a mask overlay the source file.
+    Steps also find the recipe's `foreground` here, and the objects' width in pixels as `scale` if
+    an earlier step measured it.
     """
 
     pixels: Array
@@ -36,6 +38,8 @@ class Image:
     channel_names: tuple[str, ...] = ()
     units: str = ""
     geometry: Any = None
+    foreground: str = "bright"
+    scale: float | None = None
 
     @classmethod
     def from_array(cls, data: Any, axes: str | None = None) -> "Image":
@@ -108,13 +112,11 @@ class Image:
             pixels=self.pixels[where], axes=axes + self.axes[len(where) :], valid=valid
         )
 
-    def planes(self) -> Iterator[Window]:
-        """Yield the window of each plane."""
-        across = [1 if a in "YX" else size for a, size in zip(self.axes, self.shape, strict=False)]
-        for index in np.ndindex(*across):
-            yield tuple(
-                slice(None) if a in "YX" else i for a, i in zip(self.axes, index, strict=False)
-            )
+    def planes(self, spanning: str = "YX") -> Iterator[Window]:
+        """Yield the window of each plane, or of each volume if `spanning` is "ZYX"."""
+        inside = [axis in spanning for axis in self.axes[: len(self.shape)]]
+        for index in np.ndindex(*np.where(inside, 1, self.shape).tolist()):
+            yield tuple(slice(None) if whole else i for whole, i in zip(inside, index, strict=True))
 
     def histogram(self) -> Histogram:
         """Count the gray values of the pixels that are not left out."""

@@ -17,6 +17,8 @@ class PrepareStep(Component):
 
     #: Whether it takes the image with its channels. Otherwise colour is made gray first.
     takes_channels: ClassVar[bool] = False
+    #: Whether it is meaningless once they are gone.
+    needs_channels: ClassVar[bool] = False
     #: Whether each pixel's outcome depends on that pixel alone, so it can run piece by piece.
     pointwise: ClassVar[bool] = False
 

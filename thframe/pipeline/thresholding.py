@@ -16,6 +16,8 @@ from thframe.recipe import Recipe
 
 def prepare(image: Image, recipe: Recipe) -> Image:
     """Run the recipe's `prepare` steps, and return a gray image."""
+    if recipe.prepare or recipe.refine:
+        image = image.replace(foreground=recipe.foreground)
     for step in recipe.prepare:
         given = image if step.takes_channels else image.gray().finite()
         image = step.apply(given)

@@ -1,5 +1,6 @@
 """A recipe: components in slots, checked to run together."""
 
+import itertools
 from typing import Any, ClassVar
 
 import attrs
@@ -35,6 +36,12 @@ class Recipe:
             self.selector.check(self.classes)
         except RecipeError as error:
             raise Fault(str(error), "classes") from None
+        for earlier, later in itertools.combinations(self.prepare, 2):
+            if later.needs_channels and not earlier.takes_channels:
+                raise Fault(
+                    f"{later.name} must come before {earlier.name}, which makes colour gray",
+                    "prepare",
+                )
         for part in self.selector.parts():
             if isinstance(part, Selector) and part.uses:
                 self._check_slots(part)

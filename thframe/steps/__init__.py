@@ -1,4 +1,51 @@
-"""Steps before the histogram and after the threshold."""
+"""Steps before the histogram and after the threshold.
 
-PREPARE_STEPS = ()
-REFINE_STEPS = ()
+Lengths are multiples of the image's scale: its mean side, or the objects' width once
+`measure-scale` has run. So a recipe holds at another resolution.
+"""
+
+from thframe.steps.background import Flatten, RemoveShading
+from thframe.steps.contrast import ScaleToEdges, ScaleToPeaks
+from thframe.steps.morphology import Close, Dilate, Expand, Open, SmoothOutline
+from thframe.steps.regions import (
+    Central,
+    DropCorners,
+    FillHoles,
+    Largest,
+    RemoveFaint,
+    RemoveSmall,
+    RemoveWeak,
+)
+from thframe.steps.scale import MeasureScale
+from thframe.steps.smoothing import Denoise, RemoveHair, Smooth
+from thframe.steps.values import Channel, Log, Power
+from thframe.steps.vignette import FieldOfView
+
+PREPARE_STEPS = (
+    Channel,
+    Denoise,
+    FieldOfView,
+    Flatten,
+    Log,
+    MeasureScale,
+    Power,
+    RemoveHair,
+    RemoveShading,
+    ScaleToEdges,
+    ScaleToPeaks,
+    Smooth,
+)
+REFINE_STEPS = (
+    Central,
+    Close,
+    Dilate,
+    DropCorners,
+    Expand,
+    FillHoles,
+    Largest,
+    Open,
+    RemoveFaint,
+    RemoveSmall,
+    RemoveWeak,
+    SmoothOutline,
+)

@@ -1,0 +1,14 @@
+description: Nuclei or cells of uneven brightness on a dark field.
+foreground: bright
+prepare:
+  - measure-scale
+  - {use: smooth, sigma: 0.02}
+  - {use: flatten, width: 2}
+  - denoise
+  - scale-to-peaks
+selector: {use: fixed, thresholds: 0}
+refine:
+  - {use: remove-weak, edge: 0.4}
+  - {use: remove-small, area: 0.1}
+  - {use: fill-holes, area: 0.3}
+  - {use: dilate, radius: 0.015}
