@@ -64,6 +64,13 @@ def test_vary_reaches_only_the_recipes_that_have_the_key(folder):
     assert plan.variants[3].recipe.optimizer.budget == 99
 
 
+def test_an_option_can_be_varied_nested_or_from_a_setting(folder):
+    text = DATA + "recipes: thcsa\nvary:\n  optimizer: {population: [10, 20]}"
+    for changes, sizes in (((), [10, 20]), (["vary.optimizer.population=[7]"], [7])):
+        variants = load(folder, text, changes=changes).variants
+        assert [variant.recipe.optimizer.population for variant in variants] == sizes
+
+
 @pytest.mark.parametrize(
     "masks", ["masks", "masks/", "masks/*.png", "masks/{name}", r"masks\{stem}.png"]
 )

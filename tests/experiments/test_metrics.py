@@ -102,6 +102,7 @@ def test_an_image_that_loses_nothing_scores_perfectly():
 
 def test_flat_and_tiny_images_have_no_structure_to_score():
     assert fidelity.Fsim().score(run_of(np.full((20, 20), 7), ())) is None
+    assert fidelity.Psnr().score(run_of(np.full((20, 20), 7), ())) is None
     assert fidelity.Ssim().score(run_of(scene((6, 40), 0), (100,))) is None
 
 

@@ -18,6 +18,12 @@ def test_holm_rejects_what_the_step_down_procedure_does(p_values, level):
     assert (holm(np.array(p_values)) <= level).sum() == rejected
 
 
+@given(st.lists(st.integers(-4, 4), min_size=2, max_size=7).filter(any))
+def test_few_images_with_ties_give_scipys_result(gains):
+    (pair,) = pair_tests(np.array([[0, gain] for gain in gains], float), 0)
+    assert (pair.statistic, pair.p) == pytest.approx(tuple(stats.wilcoxon(gains)))
+
+
 def test_equal_and_infinite_scores_tie():
     losses = np.array([[-np.inf] * 3, [1.0] * 3, [2.0] * 3])
     assert friedman(losses).p == 1

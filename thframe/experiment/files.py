@@ -30,7 +30,10 @@ def find_files(patterns: Sequence[str], folder: Path, suffixes: set[str]) -> lis
     found: dict[Path, None] = {}
     for pattern in patterns:
         if not (matches := _matches(pattern, folder, suffixes)):
-            raise RecipeError(f"no file matches {absolute(pattern, folder)}")
+            if os.path.isdir(path := absolute(pattern, folder)):  # noqa: PTH112
+                kinds = " ".join(sorted(suffixes))
+                raise RecipeError(f"{path} holds none of {kinds}; give a pattern, as in **/*.png")
+            raise RecipeError(f"no file matches {path}")
         found |= dict.fromkeys(matches)
     return list(found)
 

@@ -14,7 +14,7 @@ from thframe.core.selection import Foreground, Selector
 from thframe.experiment.items import Item, list_items
 from thframe.experiment.mistakes import at
 from thframe.experiment.spec import MAX_RUNS, Dataset, Experiment
-from thframe.experiment.variants import Variant, list_variants
+from thframe.experiment.variants import Variant, dotted, list_variants
 from thframe.recipe import Recipe, load_recipe
 from thframe.recipe.document import Items, Table, place_of, read_document
 from thframe.recipe.loading import SHIPPED
@@ -70,11 +70,15 @@ def load_experiment(
         layers = [nest(key, value, "") for key, value in changes.items()]
     else:
         layers = [parse_setting(setting) for setting in changes]
+    for layer in (document, *layers):
+        if isinstance(layer.get("vary"), Mapping):
+            layer["vary"] = dotted(layer["vary"])
     for layer in layers:
         document = merge(document, layer)
     images = [images] if isinstance(images, str | os.PathLike) else images
     if images or masks or foreground:
         document["data"] = _own_data(document, images, masks, foreground)
+        document.places.pop("data", None)
 
     recipes = _entries(document, "recipes", file)
     if recipes and not all(isinstance(recipe, str | Mapping) for recipe, _ in recipes):
@@ -190,7 +194,7 @@ def _check(plan: Plan, document: Table, file: str) -> None:
     ):
         if metric.needs and not offered.get(metric.needs, True):
             needed = _SUPPLIERS[metric.needs]
-            raise RecipeError(f"{place}: {metric.title} needs {needed}, and no data set has any")
+            raise RecipeError(f"{place}: {metric.title} needs {needed}; give some, or drop it")
         if metric.name in (*FIXED_COLUMNS, *(plan.spec.vary or ())):
             raise RecipeError(f"{place}: {metric.title} is named like a column; rename it")
     preparing = [variant for variant in plan.variants if variant.recipe.prepare]

@@ -8,6 +8,7 @@ import numpy as np
 from thframe.core.arrays import Floats
 
 MOST_FOR_ALL_PAIRS = 20
+MOST_ENUMERATED = 13  # SciPy's own limit
 
 
 class Test(NamedTuple):
@@ -75,5 +76,16 @@ def _wilcoxon(first: Floats, second: Floats) -> tuple[Test, float]:
     if not differs.any():
         return Test(0.0, 1.0), 0.0
     gains = np.subtract(second, first, out=np.zeros(len(first)), where=differs)
-    lead = rankdata(np.abs(gains[differs])) @ np.sign(gains[differs])
-    return Test(*map(float, wilcoxon(gains))), float(lead)
+    ranks, wins = rankdata(np.abs(gains[differs])), gains[differs] > 0
+    won, lost = float(ranks[wins].sum()), float(ranks[~wins].sum())
+    if len(gains) <= MOST_ENUMERATED and len(set(ranks)) < len(gains):
+        return _enumerated(ranks, min(won, lost)), won - lost
+    return Test(*map(float, wilcoxon(gains))), won - lost
+
+
+def _enumerated(ranks: Floats, statistic: float) -> Test:
+    """Return what SciPy does for a few images with ties, where it takes up to a second a pair."""
+    sums = np.zeros(1)
+    for rank in ranks:
+        sums = np.concatenate([sums, sums + rank])
+    return Test(statistic, min(2 * float((sums <= statistic).mean()), 1.0))

@@ -31,6 +31,17 @@ class _Axis(NamedTuple):
     place: str
 
 
+def dotted(vary: Mapping[str, Any], prefix: str = "") -> Table:
+    """Return `vary` with `optimizer: {population: ...}` written as `optimizer.population`."""
+    flat = Table()
+    for key, values in vary.items():
+        if isinstance(values, Mapping) and values and COMPONENT_KEY not in values:
+            flat = merge(flat, dotted(values, f"{prefix}{key}."))
+        else:
+            flat[f"{prefix}{key}"], flat.places[f"{prefix}{key}"] = values, place_of(vary, key)
+    return flat
+
+
 def list_variants(
     sources: list[tuple[RecipeSource, str]], vary: Mapping[str, Any], folder: Path, file: str
 ) -> list[Variant]:

@@ -39,7 +39,7 @@ class Psnr(Fidelity):
     name = "psnr"
 
     def score(self, run: Run) -> float | None:
-        if not run.histogram.total:
+        if np.count_nonzero(run.histogram.counts) < 2:  # a flat image has no signal
             return None
         if run.gray is None or not (run.has_steps or run.histogram.width):
             error = _variance_within_classes(run.histogram.occupied(), run.thresholds)
