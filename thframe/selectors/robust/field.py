@@ -50,6 +50,11 @@ class Field:
         return planes
 
     @cached_property
+    def is_whole(self) -> bool:
+        """Say whether the planes show every pixel, once."""
+        return bool(sum(np.isfinite(plane).sum() for plane in self.planes) == self.total)
+
+    @cached_property
     def fenced(self) -> Floats:
         """The levels with outliers pulled in: they keep their side but lose their leverage."""
         return self.levels if self.is_flat else self.levels.clip(-REACH, 1 + REACH)
@@ -102,7 +107,7 @@ def eroded(plane: Floats) -> Floats:
 
 
 def block_pairs(blocks: list[Floats]) -> tuple[Floats, Floats]:
-    """Return the values of blocks that lie `SPAN` apart, along a sample of rows and columns."""
+    """Return the values of blocks that lie `SPAN` apart, in order along some rows and columns."""
     stride = max(1, round(2 * sum(block.size for block in blocks) / MOST_PAIRS))
     lines = [view[::stride] for block in blocks for view in (block, block.T)]
     near = np.concatenate([[], *(line[:, SPAN:].ravel() for line in lines)])

@@ -25,8 +25,8 @@ def extreme_score(samples: float) -> float:
     return float(-normal_score(1 / samples))
 
 
-def noise_ceiling(levels: Floats, counts: Floats, tail: float) -> float | None:
-    """Return where the histogram's bell ends, or None if it is not one bell between its tails.
+def noise_ceiling(levels: Floats, counts: Floats, tail: float, strays: float) -> float | None:
+    """Return the level that `strays` pixels of noise exceed, or None if this is not one bell.
 
     Against the normal score, the quantiles of Gaussian noise are a line and those of Poisson noise
     very nearly a parabola. Rounding and clipping move neither, since only the cuts are plotted.
@@ -46,7 +46,7 @@ def noise_ceiling(levels: Floats, counts: Floats, tail: float) -> float | None:
     misfit = np.abs((bend * z + slope) * z + centre - cuts)
     if abs(bend) > slope / 5 or (misfit > slack * slope).any():
         return None
-    reach, rounding = extreme_score(total), median(levels[body + 1] - levels[body]) / 2
+    reach, rounding = extreme_score(total / strays), median(levels[body + 1] - levels[body]) / 2
     return float(centre + slope * reach + max(bend, 0) * reach**2 + rounding)
 
 

@@ -37,8 +37,7 @@ def shading_ceiling(field: Field, blocks: list[Floats], top: float) -> float | N
     # Photon noise is strongest where the shading is brightest, hence the extra deviation.
     margin = (extreme_score(field.total) + 1) * max(noise, scatter)
     # In a large image, the top of the shading may lie between the patches.
-    is_sampled = sum(block.size for block in blocks) * BLOCK**2 < 0.8 * field.total
-    return float(shading.max() + margin + (swing if is_sampled else MISFIT * swing))
+    return float(shading.max() + margin + (MISFIT * swing if field.is_whole else swing))
 
 
 def _known(arrays: Iterable[Floats]) -> Floats:

@@ -15,6 +15,7 @@ from thframe.selectors.robust.shading import FEWEST_PIXELS, shading_ceiling
 
 SMALL_CLASS = 0.1  # the most that is set aside before the background is judged
 COHERENCE = 0.1  # correlation of nearby blocks above which the pixels show structure
+STRAYS = 0.05  # pixels of noise that a mask may gain for each pixel of its objects
 SURELY_TWO = 0.15  # unexplained variance under which there are two classes
 
 
@@ -47,24 +48,32 @@ class AboveBackground(Selector):
         if ceiling is None or len(selection.thresholds) != 1:
             return selection
         # Variance criteria would sooner halve the background than isolate a tiny object.
-        lowest = max(int(field.levels.searchsorted(ceiling, "right")) - 1, 0)
-        if field.cut(selection.thresholds[0]) < lowest:
-            typical = quantile(field.levels[lowest + 1 :], field.counts[lowest + 1 :], 0.5)
-            cut = unexplained(field.levels.clip(field.fenced[0], typical), field.counts)[
-                lowest:
-            ].argmin()
-            selection.thresholds = [field.threshold(lowest + int(cut))]
+        if field.cut(selection.thresholds[0]) < _cut_at(field, ceiling):
+            selection.thresholds = [field.threshold(_cut_above_background(field, ceiling))]
         return selection
 
     def _rises_above(self, field: Field, ceiling: float) -> bool:
         area = field.counts[field.levels > ceiling].sum()
-        is_whole = sum(np.isfinite(plane).sum() for plane in field.planes) >= field.total
-        if self.min_pixels <= area < field.total * TAIL and is_whole:  # they may be hot pixels
+        if self.min_pixels <= area < field.total * TAIL and field.is_whole:  # hot pixels, maybe
             area = sum((eroded(plane) > ceiling).sum() for plane in field.planes)
         return bool(area >= self.min_pixels)
 
 
-def _background_ceiling(field: Field) -> float | None:
+def _cut_at(field: Field, level: float) -> int:
+    return max(int(field.levels.searchsorted(level, "right")) - 1, 0)
+
+
+def _cut_above_background(field: Field, ceiling: float) -> int:
+    """Return Otsu's best among the cuts that let in little noise for the objects' area."""
+    above = field.levels > ceiling
+    typical = quantile(field.levels[above], field.counts[above], 0.5)
+    floor = _background_ceiling(field, strays=max(1, STRAYS * field.counts[above].sum()))
+    lowest = _cut_at(field, floor or ceiling)
+    axis = field.levels.clip(field.fenced[0], typical)
+    return lowest + int(unexplained(axis, field.counts)[lowest:].argmin())
+
+
+def _background_ceiling(field: Field, strays: float = 1) -> float | None:
     """Return how high the background reaches, if nearly all of the field is noise or shading."""
     if field.total < FEWEST_PIXELS:
         return None
@@ -73,11 +82,11 @@ def _background_ceiling(field: Field) -> float | None:
     top = float(levels[end - 1] + levels[end]) / 2 if end < len(levels) else np.inf
     bulk = [_without_objects(np.maximum(block, float(fenced[0])), top) for block in field.blocks]
     if not _is_coherent(bulk):
-        ceiling = noise_ceiling(levels, counts, TAIL)
+        ceiling = noise_ceiling(levels, counts, TAIL, strays)
         if ceiling is not None or top == np.inf:
             return ceiling
         # The blurred rims of the objects stay behind, so less of the tail is trusted.
-        return None if noise_ceiling(levels[:end], counts[:end], 5 * TAIL) is None else top
+        return None if noise_ceiling(levels[:end], counts[:end], 5 * TAIL, 1) is None else top
     if unexplained(fenced[:end], counts[:end]).min() < SURELY_TWO:
         return None  # even if the patches missed every edge
     ceiling = shading_ceiling(field, bulk, fenced[end - 1])

@@ -3,6 +3,7 @@
 import attrs
 import numpy as np
 
+from thframe.core.arrays import Floats, Mask
 from thframe.core.component import option
 from thframe.core.histogram import Histogram
 from thframe.core.levels import collapse
@@ -11,9 +12,17 @@ from thframe.core.selection import Classes, Selection, Selector, Task
 from thframe.selectors.exact import Exact
 from thframe.selectors.robust.field import BLOCK, Field, block_pairs, median, quantile, unexplained
 
-BRIGHTEST_EDGES = 0.01
+BRIGHTEST_EDGES = 0.02
+STEEP = 0.5  # of the steepest step on the same slope
+KNEE = 0.05  # offset of the logarithm that first finds bright objects roughly
+CLEAR_GAP = 3  # between two classes' means, in sums of their deviations
+DIM_SHARE = 0.2501  # the least area of dim objects, against the others; less may be their rims
 FEW_PIXELS = 0.0201  # of the smaller class; not round, so that counts never tie with it
 WIDER_GAP = 2.5
+
+
+def _power_option() -> float:
+    return option(0.8, "Exponent of the gray axis, for bright objects.", above=0, maximum=4)
 
 
 @attrs.frozen(kw_only=True)
@@ -27,17 +36,9 @@ class CompressedOtsu(Selector):
     name = "compressed-otsu"
     many_classes = auto_classes = True
 
-    power: float = option(
-        0.8, "Exponent of the gray axis, from the background's end.", above=0, maximum=4
-    )
+    power: float = _power_option()
     cap: float = option(
-        0.1, "Share of the object, at its far end, that is levelled.", minimum=0, maximum=0.9
-    )
-    knee: float = option(
-        0.1,
-        "Offset of the logarithm that first finds the object roughly.",
-        minimum=1e-6,
-        maximum=1e6,
+        0.15, "Share of the object, at its far end, that is levelled.", minimum=0, maximum=0.9
     )
 
     def select(self, task: Task) -> Selection:
@@ -45,10 +46,11 @@ class CompressedOtsu(Selector):
         if task.classes != 2:
             return _many_classes(field)
         lifted = (field.axis - field.axis[0]) / (field.axis[-1] - field.axis[0])
-        first = unexplained(np.log(lifted + self.knee), field.counts).argmin() + 1
+        rough = np.log(lifted + KNEE) if task.foreground == "bright" else lifted
+        first = unexplained(rough, field.counts).argmin() + 1
         top = quantile(lifted[first:], field.counts[first:], 1 - self.cap)
-        cut = unexplained(np.minimum(lifted, top) ** self.power, field.counts).argmin()
-        return _in_widest_gap(field, int(cut))
+        cut = unexplained(_compressed(field, np.minimum(lifted, top), self.power), field.counts)
+        return _settled(field, int(cut.argmin()))
 
 
 @attrs.frozen(kw_only=True)
@@ -68,6 +70,7 @@ class EdgeOtsu(Selector):
     mix: float = option(
         0.2, "Weight of the edges' two ends in the histogram.", minimum=0, maximum=0.99
     )
+    power: float = _power_option()
     otherwise: Selector = option(
         CompressedOtsu(), "What decides without pixels, without edges or for more classes."
     )
@@ -78,14 +81,14 @@ class EdgeOtsu(Selector):
     def select(self, task: Task) -> Selection:
         field = Field(task)
         cut = self._best_cut(field) if task.classes == 2 and field.planes else None
-        return decide(self.otherwise, task) if cut is None else _in_widest_gap(field, cut)
+        return decide(self.otherwise, task) if cut is None else _settled(field, cut)
 
     def _best_cut(self, field: Field) -> int | None:
         near, far = block_pairs(field.blocks)
         steps, gaps, size = np.abs(near - far), np.diff(field.levels), len(field.levels)
         # Rounding to levels can hide the noise altogether.
         typical = max(median(steps) if len(steps) else 0, median(gaps) / (2 * BLOCK), 1e-30)
-        steep = steps > 1.001 * typical  # the rest weigh next to nothing
+        steep = _steepest_parts(near - far, 1.001 * typical)  # lower steps weigh next to nothing
         if not steep.any():
             return None
         # A block mean in an empty gap joins the level above, so a cut in the gap keeps its edge.
@@ -105,17 +108,52 @@ class EdgeOtsu(Selector):
         # edges are half object and half background, so mixing them in evens the classes.
         ends = np.bincount(low, energy, size) + np.bincount(high, energy, size)
         mixed = (1 - self.mix) * field.counts / field.total + self.mix * ends / ends.sum()
-        return int((kept / unexplained(capped, mixed)).argmax())
+        return int((kept / unexplained(_compressed(field, capped, self.power), mixed)).argmax())
 
 
-def _in_widest_gap(field: Field, cut: int) -> Selection:
+def _steepest_parts(rises: Floats, least: float) -> Mask:
+    """Mark the steep part of each slope, so that a glow around an object is no edge of its own."""
+    steps = np.abs(rises)
+    directions = np.sign(rises) * (steps > least)
+    starts = np.flatnonzero(np.diff(directions, prepend=2))
+    steepest = np.maximum.reduceat(steps, starts).repeat(np.diff(starts, append=len(steps)))
+    return (steps > least) & (steps > 1.001 * STEEP * steepest)
+
+
+def _compressed(field: Field, axis: Floats, power: float) -> Floats:
+    """Bend the axis for bright objects only: emission has no bound, but darkness ends at black."""
+    return (axis - axis[0]) ** power if field.side > 0 else axis
+
+
+def _settled(field: Field, cut: int) -> Selection:
+    return Selection([field.threshold(_in_widest_gap(field, _below_dim_objects(field, cut)))])
+
+
+def _below_dim_objects(field: Field, cut: int) -> int:
+    """Lower the cut if it leaves behind a class that stands well clear of a larger background."""
+    if cut < 3:
+        return cut
+    axis, counts = field.axis[: cut + 1], field.counts[: cut + 1]
+    first = int(unexplained(axis, counts).argmin()) + 1
+    if not DIM_SHARE * (field.total - counts.sum()) < counts[first:].sum() < counts[:first].sum():
+        return cut
+    (low, low_spread), (high, high_spread) = (
+        _mean_and_deviation(axis[part], counts[part]) for part in (np.s_[:first], np.s_[first:])
+    )
+    return first - 1 if high - low > CLEAR_GAP * (low_spread + high_spread) else cut
+
+
+def _mean_and_deviation(axis: Floats, counts: Floats) -> tuple[float, float]:
+    mean = float(np.average(axis, weights=counts))
+    return mean, float(np.average((axis - mean) ** 2, weights=counts)) ** 0.5
+
+
+def _in_widest_gap(field: Field, cut: int) -> int:
     """Move the cut into a much wider empty gap, if hardly any pixels lie in between."""
     below = field.counts.cumsum()[:-1]
     few = FEW_PIXELS * min(below[cut], field.total - below[cut])
     gaps = np.diff(field.levels) * (np.abs(below - below[cut]) <= few)
-    return Selection(
-        [field.threshold(int(gaps.argmax()) if gaps.max() > WIDER_GAP * gaps[cut] else cut)]
-    )
+    return int(gaps.argmax()) if gaps.max() > WIDER_GAP * gaps[cut] else cut
 
 
 def _many_classes(field: Field) -> Selection:
