@@ -25,7 +25,7 @@ def check_pixels(shape: Sequence[int]) -> None:
         )
 
 
-def check_fits_in_memory(shape: Sequence[int], itemsize: int, why: str, cure: str = "") -> None:
+def check_fits_in_memory(shape: Sequence[int], itemsize: float, why: str, cure: str = "") -> None:
     """Refuse to load an image that would exhaust this machine."""
     needed = math.prod(shape) * itemsize * COPIES_IN_MEMORY
     if needed > (memory := physical_memory()):

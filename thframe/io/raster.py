@@ -105,12 +105,15 @@ class Raster:
         """Read a part, given an integer or a slice for each axis of the mask."""
         with reading(self.name):
             image = self.decode(np.asanyarray(self.array[self.stored_window(where)]))
-        return image.window(tuple(slice(None) if isinstance(w, slice) else 0 for w in where))
+        return drop_indexed(image, where)
 
-    def load(self, why: str = "the image does not fit in memory", cure: str = "") -> Image:
-        with reading(self.name):
-            limits.check_fits_in_memory(self.shape, self.pixel_bytes, why, cure)
+    def load(self) -> Image:
+        self.check_fits("the image does not fit in memory")
         return self.window((slice(None),) * len(self.shape))
+
+    def check_fits(self, why: str, cure: str = "", pixel_bytes: float | None = None) -> None:
+        with reading(self.name):
+            limits.check_fits_in_memory(self.shape, pixel_bytes or self.pixel_bytes, why, cure)
 
     def decode(self, stored: Array) -> Image:
         """Return the image that a block of the stored array stands for."""
@@ -146,6 +149,11 @@ class Raster:
             repeats = max(1, PIECE_BYTES // (math.prod(block) * self.pixel_bytes))
             block[axis] = min(self.shape[axis], block[axis] * repeats)
         return tuple(block)
+
+
+def drop_indexed(block: Image, where: Window) -> Image:
+    """Remove the axes, one pixel long in a block, that its window gave as integers."""
+    return block.window(tuple(slice(None) if isinstance(w, slice) else 0 for w in where))
 
 
 def tile(shape: Sequence[int], block: Sequence[int]) -> Iterator[tuple[slice, ...]]:

@@ -22,12 +22,24 @@ class Choice(NamedTuple):
             image = image.keeping(differs.any(axis=-1) if image.has_channels else differs)
         if self.roi is not None:
             roi = as_numbers(self.roi, "the roi")
-            if roi.shape != image.shape[-roi.ndim :]:
-                raise InputError(f"the roi has shape {roi.shape}, but the image {image.shape}")
-            image = image.keeping(roi.astype(np.bool_, copy=False))
+            covered = covered_axes(roi.shape, image.shape, image.axes)
+            inside = roi if roi.dtype.kind == "b" else np.nan_to_num(roi) != 0
+            spread = tuple(slice(None) if n in covered else None for n in range(len(image.shape)))
+            image = image.keeping(inside[spread])
         return image
 
     def of_histogram(self, histogram: Histogram) -> Histogram:
         if self.roi is not None or self.channel is not None:
             raise InputError("a histogram has no pixels, so it takes no roi and no channel")
         return histogram if self.ignore is None else histogram[histogram.values != self.ignore]
+
+
+def covered_axes(roi: tuple[int, ...], shape: tuple[int, ...], axes: str) -> list[int]:
+    """Return which of an image's axes a roi of this shape spans: its plane, or its last ones."""
+    plane = [n for n, axis in enumerate(axes) if axis in "YX"]
+    for covered in (plane, list(range(len(shape)))[-len(roi) :]):
+        if roi == tuple(shape[n] for n in covered):
+            return covered
+    raise InputError(
+        f"the roi has shape {roi}, but the image {shape}; give a mask of the image or of one plane"
+    )

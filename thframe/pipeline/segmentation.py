@@ -1,6 +1,10 @@
 """From thresholds to labels and a mask."""
 
+import os
+from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -50,8 +54,37 @@ class Segmentation:
 
         return contours(self.mask, self.prepared)
 
+    @property
+    def results(self) -> list[Result]:
+        """The result of each slice, if each has its own, and else the one result."""
+        return [self.result]
+
+    @property
+    def source(self) -> Any:
+        """The input's `shape`, `axes` and `geometry`, without loading it."""
+        return self.image
+
+    def parts(self, flat: bool = False) -> Iterator[tuple[tuple[slice, ...], "Segmentation"]]:
+        """Yield windows that cover the image, each with its segmentation in memory."""
+        yield tuple(slice(0, size) for size in self.mask.shape), self
+
+    def save(self, path: str | os.PathLike[str], *, labels: bool = False) -> None:
+        """Write the mask, or the labels, with the source's geometry. The suffix sets the format."""
+        from thframe.io.canvas import Canvas, Pieces
+        from thframe.io.geometry import Geometry
+        from thframe.io.writing import write
+
+        def pieces(flat: bool) -> Pieces:
+            for window, part in self.parts(flat):
+                values = part.labels if labels else part.mask
+                yield window, values.reshape([span.stop - span.start for span in window])
+
+        shape, axes = self.source.shape, self.source.axes
+        geometry = self.source.geometry or Geometry()
+        write(Path(path), Canvas(shape, axes[: len(shape)], geometry, labels, pieces))
+
     def __repr__(self) -> str:
-        return f"<Segmentation of shape {self.mask.shape}: {self.result}>"
+        return f"<Segmentation of shape {self.source.shape}: {self.result}>"
 
     def _repr_png_(self) -> bytes:
         from thframe.plot import as_png

@@ -1,7 +1,6 @@
 """TIFF: plain, ImageJ, OME, GeoTIFF and slide scanners'."""
 
 import logging
-import math
 import re
 import threading
 import zlib
@@ -15,6 +14,7 @@ import tifffile
 from tifffile import PHOTOMETRIC
 
 from thframe.core.arrays import Array
+from thframe.core.effort import in_shares
 from thframe.core.errors import InputError, OutputError
 from thframe.core.image import COLOURS
 from thframe.io.canvas import Canvas
@@ -92,8 +92,6 @@ def _strips(canvas: Canvas, rows: int) -> Iterator[bytes]:
     """Yield each strip, compressed. Strips, because ImageJ opens no tiled file."""
     import imagecodecs
 
-    from thframe.core.effort import in_shares
-
     def compress(strips: list[Array]) -> list[bytes]:
         def compress_share(share: slice) -> list[bytes]:
             return [encode(strip, level=1) for strip in strips[share]]
@@ -128,7 +126,7 @@ def _main_series(tiff: Any) -> list[Any]:
         raise truncated("it holds no image")
     len(tiff.pages)  # walks the chain of pages, so that a break in it is noticed
     largest = max(tiff.series, key=lambda series: series.size)
-    area = largest.sizes.get("Y", 1) * largest.sizes["X"]
+    area = _area(largest)
     main = [
         series
         for series in tiff.series
@@ -137,17 +135,21 @@ def _main_series(tiff: Any) -> list[Any]:
             series.keyframe.is_reduced
             or series.keyframe.is_mask
             or series.name.lower().startswith(("thumbnail", "label", "macro", "overview"))
-            or (series.sizes.get("Y", 1) * series.sizes["X"] * 16 <= area)
+            or _area(series) * 16 <= area
         )
     ]
     if len({(series.shape, series.dtype) for series in main}) > 1:
         shapes = ", ".join(f"{series.shape} {series.dtype}" for series in main[:4])
         raise InputError(f"it holds images of different sizes or types ({shapes}); save each apart")
     promised = (tiff.imagej_metadata or {}).get("images", 1)
-    found = sum(s.size // math.prod(s.sizes.get(axis, 1) for axis in "YX") for s in tiff.series)
+    found = sum(series.size // _area(series) for series in tiff.series)
     if found < promised:
         raise truncated(f"it holds {found} of {promised} planes")
     return main
+
+
+def _area(series: Any) -> int:
+    return series.keyframe.imagelength * series.keyframe.imagewidth
 
 
 def _check_compression(page: Any) -> None:

@@ -1,0 +1,106 @@
+"""Find the inputs in folders and globs, and give each a name of its own for its outputs."""
+
+import glob
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from thframe.core.errors import InputError
+from thframe.io.formats import HEAD_BYTES, format_of, is_zarr
+
+#: In the name of each input's outputs, so that they are never taken for inputs.
+MARK = ".thframe-"
+RESULTS, RECIPE = "results.csv", "recipe.yaml"
+RESULTS_START = b"input,slice,status,"
+SIDECARS = (
+    *(".json", ".geojson", ".yaml", ".yml", ".toml", ".xml", ".md", ".html", ".pdf", ".log"),
+    *(".py", ".ipynb", ".ijm", ".db", ".ini", ".tfw", ".pgw", ".jgw", ".prj", ".ovr", ".roi"),
+    "dicomdir",
+)
+TEXTS = (".txt", ".csv", ".tsv", "")
+
+
+def find_inputs(patterns: Sequence[str]) -> list[Path]:
+    """Return each file once, in order. One that does not exist is kept, to fail in its turn."""
+    found: list[Path] = []
+    for pattern in patterns:
+        matches = [] if os.path.lexists(pattern) else sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
+        for path in map(Path, matches or [pattern]):
+            if os.path.isdir(path) and not is_zarr(path):  # noqa: PTH112
+                inside = list(_walk(path))
+                if not inside and len(patterns) == 1 and not matches:
+                    raise InputError(f"{path}: the folder holds no images or histograms")
+                found += inside
+            elif not matches or _is_wanted(path):
+                found.append(path)
+    # A shell's `*` takes in the last run's outputs; they count only if nothing else is named.
+    found = [path for path in found if not _is_output(path)] or found
+    if not found:
+        raise InputError(f"{' '.join(patterns)}: no images or histograms were found")
+    return list({os.path.abspath(path): path for path in found}.values())  # noqa: PTH100
+
+
+def output_stems(inputs: Sequence[Path]) -> list[Path]:
+    """Return relative paths that differ in any letter case, keeping the inputs' subfolders."""
+    paths = [Path(os.path.abspath(path)) for path in inputs]  # noqa: PTH100
+    root = os.path.commonpath([path.parent for path in paths])
+    names = [path.relative_to(root) for path in paths]
+    stems = [name.with_name(Path(name.name.removesuffix(".gz")).stem) for name in names]
+    uses = Counter(str(stem).casefold() for stem in stems)
+    distinct, taken = [], Counter[str]()
+    for name, stem in zip(names, stems, strict=True):
+        stem = stem if uses[str(stem).casefold()] == 1 else name
+        while taken[key := str(stem).casefold()]:
+            taken[key] += 1
+            stem = stem.with_name(f"{stem.name}-{taken[key]}")
+        taken[key] += 1
+        distinct.append(stem)
+    return distinct
+
+
+def head_of(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            return b""
+        with path.open("rb") as file:
+            return file.read(HEAD_BYTES)
+    except OSError:
+        return b""
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError:
+        yield folder  # so that it is reported like any input that cannot be read
+        return
+    for path in entries:
+        if path.name.startswith(".") or _is_output(path):
+            continue
+        if not path.is_dir() or is_zarr(path):
+            yield from filter(_is_wanted, [path])
+        elif not path.is_symlink():
+            yield from _walk(path)
+
+
+def _is_output(path: Path) -> bool:
+    if path.name == RECIPE or MARK in path.name:
+        return True
+    return path.name == RESULTS and head_of(path).startswith(RESULTS_START)
+
+
+def _is_wanted(path: Path) -> bool:
+    """Pass over notes and sidecars. Anything else is tried, so that no image is dropped unseen."""
+    if path.name.lower().endswith(SIDECARS):
+        return False
+    if path.suffix.lower() not in TEXTS or not (head := head_of(path)):
+        return True
+    try:
+        if format_of(head) != "tables":
+            return True
+    except InputError:
+        return True
+    from thframe.io.formats.tables import looks_like_table
+
+    return looks_like_table(head)

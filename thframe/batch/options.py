@@ -1,0 +1,93 @@
+"""What a run is asked besides its recipe, and the record from which it can be repeated."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from thframe import __version__
+from thframe.core.component import option
+from thframe.core.errors import RecipeError
+from thframe.recipe import Recipe, shipped_recipes
+from thframe.recipe.document import dump, read_document
+from thframe.recipe.structure import structure, unstructure
+
+FORMAT = 1
+RECIPE_START = "# Written by `thframe run`. Give this file to its -r to repeat the run.\n"
+MAX_RECORDED_INPUTS = 2000  # more would make the file too large to be a recipe
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "numba",
+    "PIL",
+    "tifffile",
+    "imagecodecs",
+    "pydicom",
+    "nibabel",
+    "zarr",
+)
+
+
+@attrs.frozen(kw_only=True)
+class Options:
+    """The mapping `run` of a resolved recipe. Its keys are the command's flags."""
+
+    seed: int = option(0, "Fixes any random numbers.", minimum=0)
+    channel: int | str | None = None
+    roi: str | None = None
+    ignore: float | None = None
+    axes: str | None = None
+    per: Literal["slice", "file", "all"] = "file"
+    interval: float | None = option(None, "The level of the intervals.", above=0, below=1)
+    mask_format: Literal["png", "tif", "nii.gz", "npy", "zarr"] | None = None
+    plot: bool = False
+    contours: bool = False
+    regions: bool = False
+    inputs: tuple[str, ...] = ()
+
+
+def resolve_options(recipe: str, given: Mapping[str, Any]) -> tuple[Options, Mapping[str, Any]]:
+    """Return the options given, over those that a recipe file records, and its versions."""
+    recorded: Any = {}
+    if recipe.lower() not in shipped_recipes():
+        recorded = read_document(Path(recipe)).get("run") or {}
+    if (written_in := recorded.pop("format", FORMAT)) != FORMAT:
+        raise RecipeError(f"{recipe}: run.format is {written_in}, not {FORMAT}; upgrade thframe")
+    versions = recorded.pop("versions", None)
+    before = structure(recorded, Options, recipe)
+    given = {key: value for key, value in given.items() if value not in (None, ())}
+    options = structure(unstructure(before) | given, Options, "thframe run")
+    return options, versions if isinstance(versions, Mapping) else {}
+
+
+def resolved_recipe(recipe: Recipe, options: Options, versions: Mapping[str, str]) -> str:
+    inputs: Sequence[str] = options.inputs if len(options.inputs) <= MAX_RECORDED_INPUTS else ()
+    run = unstructure(options) | {
+        "roi": options.roi and str(Path(options.roi).absolute()),
+        "inputs": [str(Path(pattern).absolute()) for pattern in inputs],
+        "format": FORMAT,
+        "versions": dict(sorted({**versions, **_plugin_versions(recipe)}.items())),
+    }
+    # A name that is not valid text cannot go in YAML.
+    if any(os.fsencode(name).decode(errors="replace") != name for name in run["inputs"]):
+        run["inputs"] = []
+    return RECIPE_START + dump(recipe.to_dict() | {"run": run})
+
+
+def loaded_versions() -> dict[str, str]:
+    """Return the versions of what this process has used."""
+    used = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
+    return {"thframe": __version__, "python": sys.version.split()[0], **used}
+
+
+def _plugin_versions(recipe: Recipe) -> dict[str, str]:
+    packages = {type(part).__module__.partition(".")[0] for part in recipe.components()}
+    if not (packages := packages - {"thframe"}):
+        return {}
+    from importlib.metadata import packages_distributions, version
+
+    owners = packages_distributions()
+    return {name: version(name) for package in packages for name in owners.get(package, ())}

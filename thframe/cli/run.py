@@ -1,0 +1,109 @@
+"""`thframe run`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from thframe import __version__
+from thframe.cli.compare import number_or_name
+
+
+@click.command("run")
+@click.argument("inputs", nargs=-1, metavar="INPUT...")
+@click.option("-r", "--recipe", default="auto", show_default=True, help="A name or a file.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where to write. Without it, nothing is written.",
+)
+@click.option("--classes", callback=number_or_name, metavar="N", help="How many classes, or auto.")
+@click.option("--foreground", type=click.Choice(["bright", "dark"]), help="The mask's class.")
+@click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change the recipe.")
+@click.option("--seed", type=click.IntRange(0), help="Fixes any random numbers.  [default: 0]")
+@click.option("--channel", callback=number_or_name, help="An index from 0, or a name.")
+@click.option("--roi", metavar="MASK", help="Use only the pixels where this image is not 0.")
+@click.option("--ignore", type=float, metavar="VALUE", help="Leave out pixels of this value.")
+@click.option("--axes", metavar="LETTERS", help="What the stored axes are, such as ZYX.")
+@click.option(
+    "--per",
+    type=click.Choice(["slice", "file", "all"]),
+    help="What shares one set of thresholds.  [default: file]",
+)
+@click.option("--interval", type=float, metavar="LEVEL", help="Add intervals, such as at 0.95.")
+@click.option(
+    "--mask-format",
+    type=click.Choice(["png", "tif", "nii.gz", "npy", "zarr"]),
+    help="By default, one that suits the input.",
+)
+@click.option("--plot/--no-plot", default=None, help="Draw the overlay and the histogram.")
+@click.option("--contours/--no-contours", default=None, help="Write outlines as GeoJSON.")
+@click.option("--regions/--no-regions", default=None, help="Write a table of regions.")
+@click.option("--workers", type=click.IntRange(1), help="Processes.  [default: one per core]")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each input.")
+def run_command(
+    recipe: str,
+    output: Path | None,
+    classes: Any,
+    foreground: str | None,
+    settings: tuple[str, ...],
+    workers: int | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Threshold files, folders, globs and saved histograms."""
+    from thframe.batch.options import resolve_options
+    from thframe.batch.running import Batch
+    from thframe.core.effort import cores
+    from thframe.recipe import load_recipe
+
+    keywords = {"classes": classes, "foreground": foreground}
+    loaded = load_recipe(
+        recipe, [*settings, *(f"{k}={v}" for k, v in keywords.items() if v is not None)]
+    )
+    options, versions = resolve_options(recipe, given)
+    if not options.inputs:
+        raise click.UsageError("name at least one file, folder or glob")
+    if options.roi and not os.path.lexists(options.roi):
+        raise click.UsageError(f"there is no roi file {options.roi}")
+    if versions.get("thframe", __version__) != __version__:
+        _say(f"{recipe} was written by thframe {versions['thframe']}; this is {__version__}")
+    if output is None and any(given[flag] for flag in ("plot", "contours", "regions")):
+        _say("Without -o nothing is written, so there are no plots, contours or regions.")
+
+    failed = False
+    for record in Batch(loaded, options, output, workers or cores()).run():
+        if record["error"]:
+            failed = True
+            _say(record["error"])
+        if as_json:
+            print(json.dumps(record), flush=True)
+        elif not record["error"]:
+            print(_printable(_describe(record)), flush=True)
+    if output is not None:
+        _say(f"Results are in {output}")
+    sys.exit(int(failed))
+
+
+def _describe(record: dict[str, Any]) -> str:
+    name = record["input"] + (f" slice {record['slice']}" if "slice" in record else "")
+    words = [f"{t:.7g}" if isinstance(t, float) else str(t) for t in record["thresholds"]]
+    if "interval" in record:
+        bounds = record["interval"]["bounds"]
+        words = [f"{t} [{a:.7g}, {b:.7g}]" for t, (a, b) in zip(words, bounds, strict=True)]
+    note = f"({record['status']}: {record['reason']})" if record["reason"] else ""
+    return " ".join(filter(None, [f"{name}:", *words, record["units"], note]))
+
+
+def _say(message: str) -> None:
+    print(_printable(message), file=sys.stderr)  # not click.echo: a progress bar swaps the stream
+
+
+def _printable(text: str) -> str:
+    """Escape what a terminal would obey in a file's name."""
+    return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)
