@@ -85,7 +85,9 @@ def _write(compared: "Comparison", folder: Path, image: Path, truth: Path | None
     from thframe import plot
     from thframe.io.spreadsheet import write_csv
 
-    sheet, table = (folder / f"{image.stem}-comparison.{suffix}" for suffix in ("png", "csv"))
+    sheet, table = (
+        folder / f"{image.stem}.thframe-comparison.{suffix}" for suffix in ("png", "csv")
+    )
     for source in filter(None, (image, truth)):
         if sheet.exists() and sheet.samefile(source):
             raise OutputError(f"{sheet} is an input, so it is not overwritten; choose another -o")
