@@ -47,7 +47,7 @@ def load_recipe(
         return _load_shipped(source)
     document, name = _resolve(source, folder, ())
     if isinstance(changes, Mapping):
-        layers = [nest(key, value, place_of(changes, key)) for key, value in changes.items()]
+        layers = [nest(key, value, place_of(changes, key) or name) for key, value in changes.items()]
     else:
         layers = [parse_setting(setting) for setting in changes]
     for layer in layers:
