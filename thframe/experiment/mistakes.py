@@ -15,6 +15,6 @@ def at(place: str, key: str) -> Iterator[None]:
     try:
         yield
     except ThframeError as error:
-        if _PLACED.match(str(error)):
+        if _PLACED.match(str(error)) or str(error).startswith(f"{place}: "):
             raise
         raise RecipeError(f"{place}: {key}: {str(error).removeprefix('recipe: ')}") from None

@@ -116,7 +116,13 @@ class DaskPool(Pool):
         return _send(self._executor.submit, jobs, metrics)
 
     def close(self) -> None:
-        self._client.close()
+        logger = logging.getLogger("distributed.client")
+        level = logger.level
+        logger.setLevel(logging.CRITICAL)  # it logs a traceback if it is closed while reconnecting
+        try:
+            self._client.close()
+        finally:
+            logger.setLevel(level)
 
     def _lost(self) -> InputError:
         return InputError(
