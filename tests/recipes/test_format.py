@@ -16,6 +16,7 @@ from thframe import load_recipe
 from thframe.recipe import shipped_recipes
 from thframe.recipe.document import dump, parse
 from thframe.recipe.merging import merge
+from thframe.recipe.structure import unstructure
 
 CLEAN = """\
 description: Rényi
@@ -151,6 +152,7 @@ class ManyOptions(thframe.Selector):
     span: tuple[int, float] = (0, 1.0)
     rule: Literal["Best1", "Rand1"] = "Best1"
     weights: dict[str, float] = attrs.field(factory=dict)
+    table: Path = Path()
     key: Callable[[float], float] | None = None
     reduce: Callable[[float], float] = abs
 
@@ -167,6 +169,11 @@ def test_a_plugin_may_use_other_types():
     assert selector == ManyOptions(
         span=(1, 2.0), rule="Rand1", weights={"a": 1.0}, key=abs, reduce=round
     )
+
+
+def test_a_path_option_is_saved_as_text():
+    selector = with_options(table="weights.csv")
+    assert (selector.table, unstructure(selector)["table"]) == (Path("weights.csv"), "weights.csv")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Turn plain data into attrs classes, strictly, and back."""
 
 import math
+import os
 import reprlib
 import typing
 from collections.abc import Iterator, Mapping
@@ -58,6 +59,8 @@ def unstructure(value: Any) -> Any:
         return {"use": value.name, **options} if options else value.name
     if isinstance(value, Mapping):
         return {key: unstructure(item) for key, item in value.items()}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     return [unstructure(item) for item in value] if isinstance(value, tuple | list) else value
 
 
