@@ -75,24 +75,15 @@ def _count_in_cells(flat: Array) -> Levels:
     if len(sample.values) < 2 or (layout := _lay_out_cells(sample)) is None:
         return _count_by_sorting(flat)
     width, first, size = layout
-    if sample.width:
-        known = np.empty(0, flat.dtype)
-        values = ((first + np.arange(size)) * width).astype(sample.values.dtype)
-    else:
-        cells = np.ceil(sample.values / width) - first
-        inside = (cells >= 0) & (cells < size)
-        known = np.zeros(size, flat.dtype)
-        known[cells[inside].astype(np.intp)] = sample.values[inside]
-        values = widen(known)
 
-    def count_share(share: slice) -> tuple[Integers, Levels]:
-        counts, missed = tally_cells(flat[share], 1 / width, first, size, known)
-        return counts, _count_by_sorting(missed)
+    def count_share(share: slice) -> list[Levels]:
+        owners, counts, missed = tally_cells(flat[share], 1 / width, first, size, not sample.width)
+        cells = (counts > 0).nonzero()[0]
+        values = (first + cells) * width if sample.width else owners[cells]
+        table = Levels(values.astype(sample.values.dtype), counts[cells], sample.width)
+        return [table, _count_by_sorting(missed)]
 
-    tallies, missed = zip(*in_shares(count_share, flat.size), strict=True)
-    counts = np.sum(tallies, axis=0)
-    occupied = (counts > 0).nonzero()[0]
-    return merge([Levels(values[occupied], counts[occupied], sample.width), *missed])
+    return merge([table for tables in in_shares(count_share, flat.size) for table in tables])
 
 
 def _lay_out_cells(sample: Levels) -> tuple[float, float, int] | None:

@@ -75,35 +75,40 @@ def _tally_words(codes: Array) -> Integers:
 
 @kernel()
 def tally_cells(
-    pixels: Array, scale: float, first: float, size: int, known: Array
-) -> tuple[Integers, Array]:
-    """Count pixels by `ceil(pixel * scale) - first`, and return the finite ones that miss.
+    pixels: Array, scale: float, first: float, size: int, exact: bool
+) -> tuple[Array, Integers, Array]:
+    """Count pixels by `ceil(pixel * scale) - first`. Return values, counts and the finite misses.
 
-    If `known` holds a value for each cell, a pixel with any other value misses too.
+    If `exact`, a cell belongs to the first value that reaches it, and any other value misses too.
     """
     counts = np.zeros(size + 1, np.int64)
+    owners = np.zeros(size + 1 if exact else 0, pixels.dtype)
     cells = np.empty(BATCH, np.uint32)
     missed = np.empty(BATCH, pixels.dtype)
-    misses = 0
+    misses, outside = 0, np.uint32(size)
     for start in range(0, len(pixels), BATCH):
         batch = pixels[start : start + BATCH]
         for i in range(len(batch)):
-            cell = np.ceil(batch[i] * scale) - first
-            cells[i] = np.int32(cell if (cell >= 0) & (cell < size) else size)
-        before = counts[size]
-        if len(known):
+            place = np.ceil(batch[i] * scale) - first
+            cells[i] = np.int32(place if (place >= 0) & (place < size) else size)
+        before = counts[outside]
+        if exact:
             for i in range(len(batch)):
-                if cells[i] < size and known[cells[i]] != batch[i]:
-                    cells[i] = size
-                counts[cells[i]] += 1
+                cell = cells[i]
+                if owners[cell] != batch[i]:
+                    if counts[cell]:
+                        cell = cells[i] = outside
+                    else:
+                        owners[cell] = batch[i]
+                counts[cell] += 1
         else:
             for i in range(len(batch)):
                 counts[cells[i]] += 1
-        if counts[size] > before:
+        if counts[outside] > before:
             if misses + BATCH > len(missed):
                 missed = np.concatenate((missed, missed))
             for i in range(len(batch)):
-                if cells[i] == size and np.isfinite(batch[i]):
+                if cells[i] == outside and np.isfinite(batch[i]):
                     missed[misses] = batch[i]
                     misses += 1
-    return counts[:size], missed[:misses]
+    return owners, counts[:size], missed[:misses]

@@ -42,9 +42,10 @@ class Histogram:
             raise InputError("the histogram has a negative count; are counts and values swapped?")
         if counts.sum(dtype=np.float64) >= 2**62:
             counts = counts.astype(np.float64)
-        order = np.argsort(values, kind="stable")
-        self.values, self.counts = collapse(values[order], counts[order])
-        self.width = 0.0
+        if (values[1:] <= values[:-1]).any():
+            order = np.argsort(values, kind="stable")
+            values, counts = collapse(values[order], counts[order])
+        self.values, self.counts, self.width = values, counts, 0.0
 
     @classmethod
     def of(cls, pixels: ArrayLike) -> "Histogram":
@@ -149,4 +150,4 @@ def _column(data: ArrayLike, name: str) -> Array:
         raise InputError(f"the histogram's {name} must be one-dimensional, not {array.shape}")
     if not np.isfinite(array).all():
         raise InputError(f"the histogram's {name} hold NaN or infinity")
-    return widen(array)
+    return widen(array.copy())
