@@ -148,7 +148,7 @@ def _reporting(item: Item, outputs: list[str]) -> Iterator[Outcome]:
 def _record(
     item: Item, outputs: list[str], result: Result, counts: Any, plane: int | None
 ) -> Record:
-    record = {
+    record: Record = {
         "input": str(item.path),
         "status": result.status,
         "thresholds": list(result.thresholds),

@@ -53,7 +53,7 @@ class Raster:
             raise InputError("the image is a single number; give an array of pixels")
         axes = array_axes(array.shape, axes)
         has_alpha = "S" in axes and array.shape[axes.index("S")] == 4
-        return cls(array, axes, **({"has_alpha": has_alpha} | details))
+        return cls(array, axes, has_alpha=has_alpha, **details)
 
     @property
     def axes(self) -> str:

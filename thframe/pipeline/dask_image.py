@@ -6,9 +6,10 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import attrs
-import dask
 import dask.array as da
 import numpy as np
+from dask.base import compute
+from dask.delayed import delayed
 
 from thframe.core.errors import InputError
 from thframe.core.histogram import Histogram
@@ -27,7 +28,7 @@ class DaskImage(LargeImage):
     def map(self, work: Callable[[Image], T], windows: Iterable[Window]) -> Iterator[T]:
         windows, (_, roi) = iter(windows), self._aligned()
         while batch := list(islice(windows, AT_ONCE)):
-            yield from dask.compute(*(self._task(work, where, roi) for where in batch))  # type: ignore[attr-defined]
+            yield from compute(*(self._task(work, where, roi) for where in batch))
 
     def stack(self, works: list[Callable[[Image], Any]], planes: list[Window], dtype: Any) -> Any:
         """Return a lazy array of what each function makes of its plane."""
@@ -46,17 +47,17 @@ class DaskImage(LargeImage):
             for a, s in zip(self.raster.stored_axes, at, strict=True)
         )
         inside = None if roi is None else roi[tuple(spans)]
-        return dask.delayed(self._on_block(_on_window, work))(self.raster.array[at], inside, where)
+        return delayed(self._on_block(_on_window, work))(self.raster.array[at], inside, where)
 
     def count(self, histogram_of: Callable[[Image], Histogram]) -> Histogram:
         array, roi = self._aligned()
         blocks = array.to_delayed().ravel()
         rois = [None] * len(blocks) if roi is None else roi.to_delayed().ravel()
-        task = dask.delayed(self._on_block(_on_block, histogram_of))
+        task = delayed(self._on_block(_on_block, histogram_of))
         tasks = [task(block, inside) for block, inside in zip(blocks, rois, strict=True)]
         while len(tasks) > 1:
             groups = (tasks[n : n + AT_ONCE] for n in range(0, len(tasks), AT_ONCE))
-            tasks = [dask.delayed(sum)(group) for group in groups]
+            tasks = [delayed(sum)(group) for group in groups]
         return tasks[0].compute()
 
     def assemble(self, values_of: Callable[[Image], Any], dtype: Any) -> Any:

@@ -83,7 +83,7 @@ class SlicedSegmentation(LargeSegmentation):
         return self._results
 
     @cached_property
-    def mask(self) -> Any:
+    def mask(self) -> Any:  # type: ignore[override]
         return self._assemble("mask", np.bool_)
 
     @cached_property

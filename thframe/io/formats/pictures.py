@@ -33,8 +33,8 @@ def open_file(path: Path) -> Raster:
         if frames > 1:
             pixels = np.stack([_frame(picture, frame) for frame in range(frames)])
         else:
-            pixels = _deep_pixels(picture, path)
-            pixels = _pixels(picture) if pixels is None else pixels
+            deep = _deep_pixels(picture, path)
+            pixels = _pixels(picture) if deep is None else deep
         has_exif = "exif" in picture.info or "xmp" in picture.info
         orientation = picture.getexif().get(ORIENTATION_TAG, 1) if has_exif else 1
         dpi = tuple(map(float, picture.info.get("dpi", (0, 0))))

@@ -78,7 +78,7 @@ def _delimiter(lines: list[str]) -> str:
 
 def _rows(lines: list[str], delimiter: str) -> list[Row]:
     """Return the rows that hold anything, without comments and trailing empty cells."""
-    rows = []
+    rows: list[Row] = []
     for number, line in enumerate(lines, 1):
         line = line.strip() if delimiter == " " else line
         if '"' in line or delimiter == " ":
@@ -107,7 +107,7 @@ def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
     first, width = numeric[0], len(rows[numeric[-1]].cells)
     header = rows[first - 1].cells if first else []
     body = [row for row in rows[first : numeric[-1] + 1] if row.cells != header]
-    # A row beside the table that looks like one of its own is a mistyped one, not a title or a note.
+    # A row beside the table that looks like one of its own is mistyped, and no title or note.
     for row in [*rows[max(first - 1, 0) : first], *rows[numeric[-1] + 1 :]]:
         has_number = len(row.cells) == width and any(map(is_number, row.cells))
         is_typo = width == 1 and re.fullmatch(r"[-\d.,]+\S{0,2}|#\S+|n/?a|nan", row.cells[0], re.I)
@@ -153,9 +153,7 @@ def _roles(names: list[str], numbers: list[Array]) -> tuple[int, int]:
     if len(left) == 3 and _is_ordered(numbers[1]) and (np.diff(numbers[0]) == 1).all():
         left.pop(0)  # a row number
     if len(left) != 2:
-        raise InputError(
-            f"the table has {len(numbers)} columns; name two `value` and `count`, or keep only those"
-        )
+        raise InputError(f"the table has {len(numbers)} columns; name one `value` and one `count`")
     first, second = left
     if counts == [first] or values == [second]:
         return second, first
