@@ -1,6 +1,11 @@
+import io
+
 import numpy as np
 import PIL.Image
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import ndimage
 
 import thframe
 from thframe import Histogram
@@ -20,7 +25,27 @@ SHADING = {
     "ramp": lambda x, y: 120 + 100 * x,
     "faint ramp": lambda x, y: 120 + 5 * x + 3 * y,
     "vignette": lambda x, y: 220 / (1 + (x * x + y * y) / 2) ** 2,
+    "bowl": lambda x, y: 200 - 60 * (x * x + y * y),
     "spot of light": lambda x, y: 30 + 180 * np.exp(-((x - 0.3) ** 2) - y * y),
+}
+
+
+def as_jpeg(image):
+    file = io.BytesIO()
+    PIL.Image.fromarray(image.round().astype(np.uint8)).save(file, "JPEG", quality=75)
+    return np.asarray(PIL.Image.open(file))
+
+
+def enlarged(image):
+    return ndimage.zoom(image[::3, ::3], 3, order=1)
+
+
+RECORDINGS = {
+    "blurred": lambda rng, field: ndimage.gaussian_filter(rng.normal(field, 20), 1.5),
+    "enlarged": lambda rng, field: enlarged(rng.normal(field, 6)).round(),
+    "JPEG": lambda rng, field: as_jpeg(rng.normal(field, 6)),
+    "colour": lambda rng, field: rng.poisson(np.dstack([field] * 3)).astype(np.uint8),
+    "uniform": lambda rng, field: field + rng.integers(-20, 20, field.shape),
 }
 
 
@@ -50,6 +75,30 @@ def test_shading_has_no_threshold(kind, shape, foreground):
     field = SHADING[kind](*np.meshgrid(np.linspace(-1, 1, shape[1]), np.linspace(-1, 1, shape[0])))
     for image in (field, field.round(), rng.poisson(field), rng.normal(field, 2)):
         assert thframe.threshold(image, foreground=foreground).status == "no-threshold"
+
+
+@both_sides
+@pytest.mark.parametrize("kind", RECORDINGS)
+@pytest.mark.parametrize("slope", [0, 0.1])
+def test_recorded_noise_has_no_threshold_until_it_holds_an_object(kind, slope, foreground):
+    rng, truth = np.random.default_rng(0), disc((300, 420), 15)
+    field = 110 + slope * np.indices(truth.shape)[1]
+    empty = RECORDINGS[kind](rng, field)
+    assert thframe.threshold(empty, foreground=foreground).status == "no-threshold"
+    image = RECORDINGS[kind](rng, field + truth * (90 if foreground == "bright" else -100))
+    assert jaccard(thframe.segment(image, foreground=foreground).mask, truth) > 0.75
+
+
+@pytest.mark.parametrize("shape", [(3, 200, 300), (40, 100, 100), (200, 12, 12)])
+def test_a_stack_of_noise_has_no_threshold(shape):
+    assert thframe.threshold(np.random.default_rng(0).poisson(30, shape)).status == "no-threshold"
+
+
+def test_the_verdict_names_the_other_side_only_if_it_holds_something():
+    noise = np.random.default_rng(0).normal(200, 5, (300, 400))
+    assert "dark" not in thframe.threshold(noise).reason
+    spotted = thframe.threshold(noise - 100 * disc(noise.shape, 6))
+    assert "set the foreground to dark" in spotted.reason
 
 
 def test_hot_pixels_in_noise_are_no_object():
@@ -83,6 +132,30 @@ def test_dim_objects_count_beside_bright_ones():
     image = np.random.default_rng(0).normal(100 + truth * np.where(x < 100, 900, 150), 8)
     assert jaccard(thframe.segment(image, "otsu").mask, truth) < 0.3
     assert jaccard(thframe.segment(image).mask, truth) > 0.98
+
+
+def test_a_glow_is_not_part_of_its_object():
+    y, x = np.indices((300, 400))
+    truth = np.hypot(y % 100 - 50, x % 100 - 50) < 10
+    glow = ndimage.gaussian_filter(truth * 300.0, 14)
+    image = np.random.default_rng(0).normal(20 + 150 * truth + glow, 0.5)
+    assert jaccard(thframe.segment(image).mask, truth) > 0.95
+
+
+@both_sides
+@settings(derandomize=True, deadline=None, max_examples=15)
+@given(
+    seed=st.integers(0, 99), scale=st.sampled_from([1 / 255, 4, 257]), shift=st.integers(-99, 99)
+)
+def test_shift_scale_and_type_do_not_change_the_mask(seed, scale, shift, foreground):
+    rng = np.random.default_rng(seed)
+    blobs = ndimage.gaussian_filter(rng.normal(0, 1, (90, 120)), 4)
+    image = rng.poisson(40 + 1000 * blobs.clip(0, 0.1)).astype(np.uint8)
+    plain, changed = (
+        thframe.segment(pixels, foreground=foreground).mask
+        for pixels in (image, image * float(scale) + shift)
+    )
+    np.testing.assert_array_equal(changed, plain)
 
 
 def test_an_extreme_value_does_not_move_the_threshold():

@@ -106,12 +106,12 @@ def eroded(plane: Floats) -> Floats:
     return np.minimum(rows[:, 1:], rows[:, :-1])
 
 
-def block_pairs(blocks: list[Floats]) -> tuple[Floats, Floats]:
-    """Return the values of blocks that lie `SPAN` apart, in order along some rows and columns."""
+def block_pairs(blocks: list[Floats], span: int) -> tuple[Floats, Floats]:
+    """Return the values of blocks that lie `span` apart, in order along some rows and columns."""
     stride = max(1, round(2 * sum(block.size for block in blocks) / MOST_PAIRS))
     lines = [view[::stride] for block in blocks for view in (block, block.T)]
-    near = np.concatenate([[], *(line[:, SPAN:].ravel() for line in lines)])
-    far = np.concatenate([[], *(line[:, :-SPAN].ravel() for line in lines)])
+    near = np.concatenate([[], *(line[:, span:].ravel() for line in lines)])
+    far = np.concatenate([[], *(line[:, :-span].ravel() for line in lines)])
     known = np.isfinite(near + far)
     return near[known], far[known]
 

@@ -1,4 +1,4 @@
-"""Whether a histogram is one bell of noise, and how high that noise reaches."""
+"""Whether values look like noise, and how high that noise reaches."""
 
 import math
 
@@ -6,10 +6,14 @@ import numpy as np
 
 from thframe.core.arrays import Floats
 from thframe.core.grid import TAIL
-from thframe.selectors.robust.field import median
+from thframe.selectors.robust.field import block_pairs, median, unexplained
 
 MISFIT = 0.02  # deviations that a quantile may lie off the bell, on top of sampling error
 QUANTILES = 256
+GRAIN = 2  # blocks; noise may be blurred or compressed, but is unrelated this far apart
+COHERENCE = 0.15  # correlation at that distance above which the pixels show structure
+SKEW = 0.5
+ONE_HUMP = 0.23  # a cut leaves 0.36 of a bell's variance unexplained, and 0.25 of uniform noise's
 
 _SCORES = np.linspace(-8, 8, 321)
 _SHARES = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in _SCORES])
@@ -17,12 +21,29 @@ _SHARES = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in _SCORES])
 
 def normal_score(share: Floats | float) -> Floats:
     """Invert the normal distribution, to 0.001. SciPy takes longer to import than `auto` to run."""
-    return np.interp(share, _SHARES, _SCORES)
+    return np.asarray(np.interp(share, _SHARES, _SCORES))
 
 
 def extreme_score(samples: float) -> float:
     """Return the normal score that about one of this many samples exceeds."""
     return float(-normal_score(1 / samples))
+
+
+def is_coherent(blocks: list[Floats]) -> bool:
+    """Say whether nearby blocks are related. In noise and in shuffled samples they are not."""
+    near, far = block_pairs(blocks, GRAIN)
+    if not len(near):
+        return False
+    near, far = near - near.mean(), far - far.mean()
+    bound = COHERENCE + 3 / np.sqrt(len(near))
+    return bool(abs((near * far).sum()) > bound * np.sqrt((near**2).sum() * (far**2).sum()))
+
+
+def is_one_hump(levels: Floats, counts: Floats) -> bool:
+    """Say whether the histogram has neither a long tail on one side nor two classes."""
+    centred = levels - np.average(levels, weights=counts)
+    variance, lean = (np.average(centred**power, weights=counts) for power in (2, 3))
+    return bool(abs(lean) < SKEW * variance**1.5 and unexplained(levels, counts).min() > ONE_HUMP)
 
 
 def noise_ceiling(levels: Floats, counts: Floats, tail: float, strays: float) -> float | None:

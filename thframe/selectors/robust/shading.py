@@ -7,12 +7,14 @@ from numpy.polynomial.chebyshev import chebvander
 
 from thframe.core.arrays import Floats
 from thframe.selectors.robust.field import BLOCK, Field, median
-from thframe.selectors.robust.noise import extreme_score
+from thframe.selectors.robust.noise import extreme_score, is_coherent, is_one_hump
 
 FEWEST_PIXELS = 1000  # fewer cannot show that they hold nothing
+MANY_BLOCKS = 10_000  # through fewer, a faint surface may be the objects themselves
 DEGREE = 6
 ROUGHNESS = 0.5  # allowed scatter of block means about the shading, in deviations of the noise
 MISFIT = 0.02  # and on top of that, in deviations of the shading
+UNSEEN = 3  # deviations that shading may rise outside the patches, as in a vignette's corners
 
 
 def shading_ceiling(field: Field, blocks: list[Floats], top: float) -> float | None:
@@ -22,7 +24,10 @@ def shading_ceiling(field: Field, blocks: list[Floats], top: float) -> float | N
     """
     degree = DEGREE if len(blocks) == 1 else DEGREE // 2  # a patch spans less of the shading
     surfaces = [_smooth_surface(block, degree) for block in blocks]
-    misfit = _known(block - surface for block, surface in zip(blocks, surfaces, strict=True))
+    residues: list[Floats] = [
+        block - surface for block, surface in zip(blocks, surfaces, strict=True)
+    ]
+    misfit = _known(residues)
     shading = _known(s[np.isfinite(block)] for block, s in zip(blocks, surfaces, strict=True))
     # Second differences along some rows cancel the slope and leave the noise.
     bends = _known(np.diff(plane[::8].clip(field.fenced[0], top), 2) for plane in field.planes)
@@ -33,11 +38,15 @@ def shading_ceiling(field: Field, blocks: list[Floats], top: float) -> float | N
         noise = max(noise, 0.6 * median(np.diff(field.levels)))
     scatter, swing = float(misfit.std()), float(shading.std())
     if scatter > ROUGHNESS * noise + MISFIT * swing:
-        return None
+        # Blur, enlargement and compression make noise that block means do not quieten.
+        is_trusted = swing > scatter or len(misfit) > MANY_BLOCKS
+        is_grain = not is_coherent(residues if is_trusted else blocks)
+        if not (is_grain and is_one_hump(np.sort(misfit), np.ones(len(misfit)))):
+            return None
+        noise = float(np.hypot(noise, scatter))
     # Photon noise is strongest where the shading is brightest, hence the extra deviation.
     margin = (extreme_score(field.total) + 1) * max(noise, scatter)
-    # In a large image, the top of the shading may lie between the patches.
-    return float(shading.max() + margin + (MISFIT * swing if field.is_whole else swing))
+    return float(shading.max() + margin + (MISFIT if field.is_whole else UNSEEN) * swing)
 
 
 def _known(arrays: Iterable[Floats]) -> Floats:

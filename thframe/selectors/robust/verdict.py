@@ -9,12 +9,11 @@ from thframe.core.grid import TAIL
 from thframe.core.policy import decide
 from thframe.core.selection import Classes, Selection, Selector, Task
 from thframe.selectors.exact import Exact
-from thframe.selectors.robust.field import SPAN, Field, block_pairs, eroded, quantile, unexplained
-from thframe.selectors.robust.noise import noise_ceiling
+from thframe.selectors.robust.field import SPAN, Field, eroded, quantile, unexplained
+from thframe.selectors.robust.noise import is_coherent, is_one_hump, noise_ceiling
 from thframe.selectors.robust.shading import FEWEST_PIXELS, shading_ceiling
 
 SMALL_CLASS = 0.1  # the most that is set aside before the background is judged
-COHERENCE = 0.1  # correlation of nearby blocks above which the pixels show structure
 STRAYS = 0.05  # pixels of noise that a mask may gain for each pixel of its objects
 SURELY_TWO = 0.15  # unexplained variance under which there are two classes
 
@@ -41,9 +40,7 @@ class AboveBackground(Selector):
         field = Field(task)
         ceiling = _background_ceiling(field)
         if ceiling is not None and not self._rises_above(field, ceiling):
-            return Selection(
-                (), f"nothing {task.foreground} stands out from noise and smooth shading"
-            )
+            return Selection((), self._why_empty(task))
         selection = decide(self.selector, task)
         if ceiling is None or len(selection.thresholds) != 1:
             return selection
@@ -51,6 +48,15 @@ class AboveBackground(Selector):
         if field.cut(selection.thresholds[0]) < _cut_at(field, ceiling):
             selection.thresholds = [field.threshold(_cut_above_background(field, ceiling))]
         return selection
+
+    def _why_empty(self, task: Task) -> str:
+        reason = f"nothing {task.foreground} stands out from noise and smooth shading"
+        other = "dark" if task.foreground == "bright" else "bright"
+        field = Field(task.replace(foreground=other))
+        ceiling = _background_ceiling(field)
+        if ceiling is None or self._rises_above(field, ceiling):
+            return f"{reason}; for {other} objects, set the foreground to {other}"
+        return reason
 
     def _rises_above(self, field: Field, ceiling: float) -> bool:
         area = field.counts[field.levels > ceiling].sum()
@@ -81,18 +87,26 @@ def _background_ceiling(field: Field, strays: float = 1) -> float | None:
     end = _end_of_bulk(fenced, counts)
     top = float(levels[end - 1] + levels[end]) / 2 if end < len(levels) else np.inf
     bulk = [_without_objects(np.maximum(block, float(fenced[0])), top) for block in field.blocks]
-    if not _is_coherent(bulk):
-        ceiling = noise_ceiling(levels, counts, TAIL, strays)
-        if ceiling is not None or top == np.inf:
+    if 2 * _known_blocks(bulk) < _known_blocks(field.blocks):
+        return None  # a crowded field
+    if not is_coherent(bulk):
+        if (ceiling := noise_ceiling(levels, counts, TAIL, strays)) is not None:
             return ceiling
         # The blurred rims of the objects stay behind, so less of the tail is trusted.
-        return None if noise_ceiling(levels[:end], counts[:end], 5 * TAIL, 1) is None else top
+        if top < np.inf and noise_ceiling(levels[:end], counts[:end], 5 * TAIL, 1) is not None:
+            return top
+        if not bulk or not is_one_hump(fenced[:end], counts[:end]):
+            return None
     if unexplained(fenced[:end], counts[:end]).min() < SURELY_TWO:
         return None  # even if the patches missed every edge
     ceiling = shading_ceiling(field, bulk, fenced[end - 1])
     if ceiling is not None and np.mean([(block > top).mean() for block in field.blocks]) > TAIL:
         return min(ceiling, top)  # too much was set aside to call the field empty
     return ceiling
+
+
+def _known_blocks(blocks: list[Floats]) -> int:
+    return sum(int(np.isfinite(block).sum()) for block in blocks)
 
 
 def _end_of_bulk(axis: Floats, counts: Floats) -> int:
@@ -117,13 +131,3 @@ def _without_objects(block: Floats, top: float) -> Floats:
         view[1:] |= view[:-1]
         view[:-1] |= view[1:]
     return np.where(near, np.nan, block)
-
-
-def _is_coherent(blocks: list[Floats]) -> bool:
-    """Say whether nearby blocks are alike. In noise and in shuffled samples they are not."""
-    near, far = block_pairs(blocks)
-    if not len(near):
-        return False
-    near, far = near - near.mean(), far - far.mean()
-    bound = COHERENCE + 3 / np.sqrt(len(near))
-    return bool((near * far).sum() > bound * np.sqrt((near**2).sum() * (far**2).sum()))

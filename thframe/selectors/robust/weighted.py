@@ -10,15 +10,20 @@ from thframe.core.levels import collapse
 from thframe.core.policy import decide
 from thframe.core.selection import Classes, Selection, Selector, Task
 from thframe.selectors.exact import Exact
-from thframe.selectors.robust.field import BLOCK, Field, block_pairs, median, quantile, unexplained
+from thframe.selectors.robust.field import (
+    BLOCK,
+    SPAN,
+    Field,
+    block_pairs,
+    median,
+    quantile,
+    unexplained,
+)
+from thframe.selectors.robust.gaps import settled
 
 BRIGHTEST_EDGES = 0.02
 STEEP = 0.5  # of the steepest step on the same slope
 KNEE = 0.05  # offset of the logarithm that first finds bright objects roughly
-CLEAR_GAP = 3  # between two classes' means, in sums of their deviations
-DIM_SHARE = 0.2501  # the least area of dim objects, against the others; less may be their rims
-FEW_PIXELS = 0.0201  # of the smaller class; not round, so that counts never tie with it
-WIDER_GAP = 2.5
 
 
 def _power_option() -> float:
@@ -49,8 +54,8 @@ class CompressedOtsu(Selector):
         rough = np.log(lifted + KNEE) if task.foreground == "bright" else lifted
         first = unexplained(rough, field.counts).argmin() + 1
         top = quantile(lifted[first:], field.counts[first:], 1 - self.cap)
-        cut = unexplained(_compressed(field, np.minimum(lifted, top), self.power), field.counts)
-        return _settled(field, int(cut.argmin()))
+        axis = _compressed(field, np.minimum(lifted, top), self.power)
+        return settled(field, int(unexplained(axis, field.counts).argmin()))
 
 
 @attrs.frozen(kw_only=True)
@@ -65,10 +70,10 @@ class EdgeOtsu(Selector):
     many_classes = auto_classes = True
 
     edge: float = option(
-        6.0, "A step of this many median steps counts as half an edge.", minimum=1, maximum=1000
+        5.0, "A step of this many median steps counts as half an edge.", minimum=1, maximum=1000
     )
     mix: float = option(
-        0.2, "Weight of the edges' two ends in the histogram.", minimum=0, maximum=0.99
+        0.25, "Weight of the edges' two ends in the histogram.", minimum=0, maximum=0.99
     )
     power: float = _power_option()
     otherwise: Selector = option(
@@ -81,10 +86,10 @@ class EdgeOtsu(Selector):
     def select(self, task: Task) -> Selection:
         field = Field(task)
         cut = self._best_cut(field) if task.classes == 2 and field.planes else None
-        return decide(self.otherwise, task) if cut is None else _settled(field, cut)
+        return decide(self.otherwise, task) if cut is None else settled(field, cut)
 
     def _best_cut(self, field: Field) -> int | None:
-        near, far = block_pairs(field.blocks)
+        near, far = block_pairs(field.blocks, SPAN)
         steps, gaps, size = np.abs(near - far), np.diff(field.levels), len(field.levels)
         # Rounding to levels can hide the noise altogether.
         typical = max(median(steps) if len(steps) else 0, median(gaps) / (2 * BLOCK), 1e-30)
@@ -97,7 +102,7 @@ class EdgeOtsu(Selector):
             borders.searchsorted(end(near, far)[steep]) for end in (np.minimum, np.maximum)
         )
         strength = np.square(np.square(steps[steep] / (self.edge * typical)))
-        votes = np.bincount(high, strength / (1 + strength), size)
+        votes = np.bincount(high, strength / (1 + strength), size).astype(np.float64)
         kept = 1.01 - votes.cumsum()[:-1] / votes.sum()  # never 0: the sample can miss an object
 
         capped = np.minimum(field.axis, quantile(field.axis, votes, 1 - BRIGHTEST_EDGES))
@@ -123,37 +128,6 @@ def _steepest_parts(rises: Floats, least: float) -> Mask:
 def _compressed(field: Field, axis: Floats, power: float) -> Floats:
     """Bend the axis for bright objects only: emission has no bound, but darkness ends at black."""
     return (axis - axis[0]) ** power if field.side > 0 else axis
-
-
-def _settled(field: Field, cut: int) -> Selection:
-    return Selection([field.threshold(_in_widest_gap(field, _below_dim_objects(field, cut)))])
-
-
-def _below_dim_objects(field: Field, cut: int) -> int:
-    """Lower the cut if it leaves behind a class that stands well clear of a larger background."""
-    if cut < 3:
-        return cut
-    axis, counts = field.axis[: cut + 1], field.counts[: cut + 1]
-    first = int(unexplained(axis, counts).argmin()) + 1
-    if not DIM_SHARE * (field.total - counts.sum()) < counts[first:].sum() < counts[:first].sum():
-        return cut
-    (low, low_spread), (high, high_spread) = (
-        _mean_and_deviation(axis[part], counts[part]) for part in (np.s_[:first], np.s_[first:])
-    )
-    return first - 1 if high - low > CLEAR_GAP * (low_spread + high_spread) else cut
-
-
-def _mean_and_deviation(axis: Floats, counts: Floats) -> tuple[float, float]:
-    mean = float(np.average(axis, weights=counts))
-    return mean, float(np.average((axis - mean) ** 2, weights=counts)) ** 0.5
-
-
-def _in_widest_gap(field: Field, cut: int) -> int:
-    """Move the cut into a much wider empty gap, if hardly any pixels lie in between."""
-    below = field.counts.cumsum()[:-1]
-    few = FEW_PIXELS * min(below[cut], field.total - below[cut])
-    gaps = np.diff(field.levels) * (np.abs(below - below[cut]) <= few)
-    return int(gaps.argmax()) if gaps.max() > WIDER_GAP * gaps[cut] else cut
 
 
 def _many_classes(field: Field) -> Selection:
