@@ -88,6 +88,12 @@ def test_masks_and_stray_files_beside_the_images_are_not_images(folder):
     assert [item.name for item in plan.items] == [f"{name}.png" for name in "abcdef"]
 
 
+def test_a_mixed_folder_gives_the_kind_that_is_asked_for(folder):
+    (folder / "images" / "h.csv").write_text("value,count\n0,5\n1,2\n2,7\n")
+    for key, count in (("images", 6), ("histograms", 1)):
+        assert len(load(folder, f"data: {{{key}: images}}\nrecipes: otsu").items) == count
+
+
 def test_paths_start_from_the_file_even_if_its_folder_looks_like_a_pattern(folder):
     shutil.copytree(folder / "images", folder / "set [1]" / "x")
     (folder / "set [1]" / "mine.yaml").write_text("extends: li")

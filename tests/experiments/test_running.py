@@ -135,7 +135,13 @@ def test_the_journals_first_format_stays_readable(folder):
     from thframe.experiment.journal import Journal
 
     stored = {"seed": 3, "status": "ok", "thresholds": [7], "message": "", "scores": {"gap": 0.5}}
-    stored |= {"seconds": 0.1, "means": [1.0], "scales": [2.0], "curve": [None, 4.0]}
+    stored |= {
+        "seconds": 0.1,
+        "evaluations": 2,
+        "means": [1.0],
+        "scales": [2.0],
+        "curve": [None, 4],
+    }
     line = json.dumps({"key": "k", "runs": [stored]})
     (folder / "journal.jsonl").write_text('{"format": 1}\n' + line)
     assert Journal(folder).open({"k"})["k"][0]._asdict() == stored

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from thframe.core.arrays import Floats
+from thframe.core.grid import dense
 from thframe.core.histogram import Histogram
 from thframe.experiment.comparison import Comparison
 from thframe.experiment.record import MILESTONES
@@ -42,9 +43,10 @@ def quality_against_time(comparison: Comparison, seconds: Floats, top: list[int]
     axes = _axes("seconds per run", lead.metric.name)
     axes.set_xlim(seconds[shown].min() / 4, seconds[shown].max() * 4)
     axes.margins(y=0.15)
+    axes.yaxis.set_major_formatter("{x:.6g}")
     for variant in reversed(shown):
         place, point = top.index(variant), (seconds[variant], lead.mean[variant])
-        axes.plot(*point, "o", color=COLOURS[place], markersize=13, markeredgecolor="white")
+        axes.plot(*point, "o", color=COLOURS[place], ms=13, mec="white", zorder=3)  # as text is
         axes.text(*point, str(place + 1), color="white", ha="center", va="center_baseline", size=7)
     side = "Higher" if lead.metric.higher_is_better else "Lower"
     caption = f"Mean score against median time. {side} and further left is better."
@@ -63,12 +65,12 @@ def convergence(comparison: Comparison, top: list[int]) -> list[Chart]:
 
 def silhouette(histogram: Histogram, thresholds: list[float]) -> bytes:
     """Draw a histogram with its thresholds, for an input that has no pixels to show."""
-    values = histogram.values.astype(float)
-    heights, edges = np.histogram(values, min(len(values), 128), weights=histogram.counts)
-    tops = 72 - 66 * heights / (heights.max() or 1)
+    levels = histogram.occupied()
+    bins = dense(Histogram.from_levels(levels.values.astype(float), levels.counts, levels.width))
+    tops = 72 - 66 * bins.counts / bins.counts.max()
     xs = np.linspace(0, 96, len(tops))
     outline = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, tops, strict=True))
-    cuts = "".join(f"M{np.interp(t, edges[[0, -1]], (0, 96)):.1f} 0v72" for t in thresholds)
+    cuts = "".join(f"M{np.interp(t, bins.values, xs):.1f} 0v72" for t in thresholds)
     return (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 96 72">'
         f'<polygon points="0,72 {outline} 96,72" fill="#b9c2cc"/>'
@@ -85,8 +87,7 @@ def _problem(recipe: Recipe) -> str:
 
 def _convergence(comparison: Comparison, shown: list[int], top: list[int]) -> Chart:
     records = comparison.records[:, shown]
-    lengths = np.array([len(record.curve) for record in records.flat]).reshape(records.shape)
-    costs = np.full((records.size, lengths.max()), np.nan)
+    costs = np.full((records.size, max(len(record.curve) for record in records.flat)), np.nan)
     for row, record in zip(costs, records.flat, strict=True):
         if record.curve:  # a run that has stopped keeps its last cost
             row[: len(record.curve)], row[len(record.curve) :] = record.curve, record.curve[-1]
@@ -97,19 +98,18 @@ def _convergence(comparison: Comparison, shown: list[int], top: list[int]) -> Ch
         excess = np.maximum(np.nanmean(costs, axis=(0, 2)), LEAST_EXCESS)
     axes = _axes("evaluations", "cost above the best found")
     axes.set_yscale("log")
-    for variant, curve, length in zip(shown, excess, lengths.max(axis=(0, 2)), strict=True):
-        ink = COLOURS[top.index(variant)]
-        axes.plot(MILESTONES[:length], curve[:length], "o-", color=ink, ms=4, markevery=[-1])
+    for column, variant in enumerate(shown):
+        longest = max(records[:, column].flat, key=lambda record: record.evaluations)
+        counts = np.minimum(MILESTONES[: len(longest.curve)], longest.evaluations)
+        ink, curve = COLOURS[top.index(variant)], excess[column, : len(counts)]
+        axes.plot(counts, curve, "o-", color=ink, markersize=4, markevery=[-1])
     caption = "Mean over images and seeds, for the first fit or search of each run."
     return Chart("Convergence", caption, _svg(axes), shown)
 
 
 def _axes(across: str, up: str) -> "Axes":
-    from matplotlib.ticker import NullLocator
-
     axes = axes_at(new_figure(5.4, 3.1), 0.8, 0.1, 4.45, 2.5)
     axes.set_xscale("log")
-    axes.xaxis.set_minor_locator(NullLocator())
     axes.set_xlabel(across, color=INK, **PLAIN)
     axes.set_ylabel(up, color=INK, **PLAIN)
     axes.tick_params(which="both", colors=MUTED, labelsize=8, length=0)

@@ -8,15 +8,10 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
+from thframe.batch.inputs import find_inputs
 from thframe.core.errors import RecipeError
-from thframe.io.formats import is_zarr
 
-IMAGES = {
-    *(".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".avif", ".jp2", ".pgm", ".ppm", ".pbm"),
-    *(".tif", ".tiff", ".dcm", ".nii", ".gz", ".npy", ".zarr"),
-}
-HISTOGRAMS = {".csv", ".tsv", ".txt"}
-
+_TABLES = (".csv", ".tsv", ".txt")
 _FIELD = re.compile(r"\{(\w*)\}")
 _FIELDS: dict[str, Callable[[Path], str]] = {
     "stem": lambda image: stem_of(image),
@@ -25,15 +20,12 @@ _FIELDS: dict[str, Callable[[Path], str]] = {
 }
 
 
-def find_files(patterns: Sequence[str], folder: Path, suffixes: set[str]) -> list[Path]:
+def find_files(patterns: Sequence[str], folder: Path, tables: bool) -> list[Path]:
     """Return what some files, folders and patterns stand for, each once."""
     found: dict[Path, None] = {}
     for pattern in patterns:
-        if not (matches := _matches(pattern, folder, suffixes)):
-            if os.path.isdir(path := absolute(pattern, folder)):  # noqa: PTH112
-                kinds = " ".join(sorted(suffixes))
-                raise RecipeError(f"{path} holds none of {kinds}; give a pattern, as in **/*.png")
-            raise RecipeError(f"no file matches {path}")
+        if not (matches := _matches(pattern, folder, tables)):
+            raise RecipeError(f"no file matches {absolute(pattern, folder)}")
         found |= dict.fromkeys(matches)
     return list(found)
 
@@ -84,37 +76,26 @@ def common_folder(files: Sequence[Path]) -> Path:
 
 
 def stem_of(path: Path) -> str:
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+    return Path(path.name.removesuffix(".gz")).stem
 
 
 def absolute(pattern: str, folder: Path) -> Path:
     return folder.absolute() / os.path.expanduser(pattern.replace("\\", "/"))  # noqa: PTH111
 
 
-def _matches(pattern: str, folder: Path, suffixes: set[str]) -> list[Path]:
+def _matches(pattern: str, folder: Path, tables: bool = False) -> list[Path]:
     path, folder = absolute(pattern, folder), folder.absolute()
-    if os.path.exists(path):  # noqa: PTH110
-        return [path] if _is_one_input(path) else _listing(path, suffixes)
-    relative = path.relative_to(folder) if path.is_relative_to(folder) else path
-    names = glob.glob(str(relative), root_dir=folder, recursive=True)  # noqa: PTH207, for root_dir
-    found = sorted(filter(_is_one_input, (folder / name for name in names)))
-    return [file for file in found if pattern[-1] != "*" or file.suffix.lower() in suffixes]
-
-
-def _is_one_input(path: Path) -> bool:
-    return path.is_file() or is_zarr(path)
-
-
-def _listing(folder: Path, suffixes: set[str]) -> list[Path]:
-    try:
-        files = sorted(folder.iterdir())
-    except OSError as error:
-        raise RecipeError(f"{folder} cannot be listed: {error.strerror}") from None
-    return [f for f in files if f.suffix.lower() in suffixes and not f.name.startswith(".")]
+    text = str(path)
+    if not os.path.exists(path) and path.is_relative_to(folder):  # noqa: PTH110
+        text = str(glob.escape(str(folder)) / path.relative_to(folder))
+    found = [file for file in find_inputs([text]) if os.path.lexists(file)]
+    # Tables among images are notes on them, and images among histograms are plots.
+    return [file for file in found if (file.suffix.lower() in _TABLES) == tables] or found
 
 
 def _by_stem(folder: Path) -> dict[str, list[Path]]:
     index = defaultdict(list)
-    for file in _listing(folder, IMAGES) if folder.is_dir() else ():
-        index[stem_of(file)].append(file)
+    for file in _matches(str(folder), Path()) if os.path.isdir(folder) else ():  # noqa: PTH112
+        if file.parent == folder:
+            index[stem_of(file)].append(file)
     return index

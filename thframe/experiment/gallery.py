@@ -56,6 +56,7 @@ def _highest(values: Floats, count: int) -> list[int]:
 
 def _draw(trial: Trial, record: Record, with_truth: bool) -> tuple[bytes, str]:
     if isinstance(data := trial.subject.data, Histogram):
-        return silhouette(data, list(record.thresholds)), "image/svg+xml"
+        drawing = silhouette(data, list(record.thresholds)) if record.thresholds else b""
+        return drawing, "image/svg+xml"
     truth = trial.subject.truth if with_truth else None
     return thumbnail(trial.replay(record), truth), "image/jpeg"

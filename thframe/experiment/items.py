@@ -11,7 +11,7 @@ from thframe.core.errors import InputError, RecipeError
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.selection import Foreground
-from thframe.experiment.files import HISTOGRAMS, IMAGES, common_folder, find_files, find_masks
+from thframe.experiment.files import common_folder, find_files, find_masks
 from thframe.experiment.mixtures import crossings, mixture_histogram
 from thframe.experiment.spec import Dataset, Mixture
 from thframe.pipeline.choosing import Choice
@@ -73,8 +73,7 @@ def list_items(dataset: Dataset, folder: Path) -> list[Item]:
         default = "samples"
         sources = [(f"sample-{seed}", seed, None) for seed in range(dataset.samples)]
     else:
-        suffixes = IMAGES if dataset.images else HISTOGRAMS
-        files = find_files(dataset.images or dataset.histograms, folder, suffixes)
+        files = find_files(dataset.images or dataset.histograms, folder, not dataset.images)
         masks = {} if dataset.masks is None else find_masks(files, dataset.masks, folder)
         files = list(masks) or files
         root = common_folder(files)

@@ -30,6 +30,7 @@ FIXED_COLUMNS = (
     *("dataset", "image", "recipe", "seed", "status", "thresholds"),
     *("means", "scales", "reason", "error"),
 )
+BUDGET_KEY = "optimizer.budget"
 _SUPPLIERS = {"truth": "masks", "pixels": "images", "crossings": "mixtures"}
 
 
@@ -87,7 +88,7 @@ def load_experiment(
     items = _list_all(spec, [place for _, place in _entries(document, "data", file)], folder)
     variants = list_variants(recipes, spec.vary or {}, folder, file)
     if spec.budget:
-        variants = [v._replace(recipe=_within(v.recipe, spec.budget)) for v in variants]
+        variants = [_within(variant, spec.budget) for variant in variants]
     seeds = range(spec.seeds) if isinstance(spec.seeds, int) else spec.seeds
     plan = Plan(Path(file).stem, spec, folder, items, variants, seeds, _metrics(spec, variants))
     _check(plan, document, file)
@@ -160,10 +161,10 @@ def _list_all(spec: Experiment, places: list[str], folder: Path) -> list[Item]:
     return [item for found in items.values() for item in found]
 
 
-def _within(recipe: Recipe, budget: int) -> Recipe:
-    if recipe.optimizer is None:
-        return recipe
-    return load_recipe(recipe, {"optimizer.budget": min(budget, recipe.optimizer.budget or budget)})
+def _within(variant: Variant, budget: int) -> Variant:
+    if variant.recipe.optimizer is None or BUDGET_KEY in variant.varied:
+        return variant
+    return variant._replace(recipe=load_recipe(variant.recipe, {BUDGET_KEY: budget}))
 
 
 def _metrics(spec: Experiment, variants: list[Variant]) -> tuple[Metric, ...]:

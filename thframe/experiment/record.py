@@ -14,7 +14,8 @@ MILESTONES = sorted({math.ceil(2 ** (half / 2)) for half in range(100)})
 class Record(NamedTuple):
     """A run's outcome. `seed` is None if it drew no random number, and so holds for every seed.
 
-    `curve` is the best cost at each milestone of the optimizer's first run, None before any.
+    `evaluations` and `curve` are of the optimizer's first run. `curve` is its best cost at each
+    milestone and then at its end, or None before it has one.
     """
 
     seed: int | None
@@ -23,6 +24,7 @@ class Record(NamedTuple):
     message: str = ""
     scores: dict[str, float | None] = {}  # noqa: RUF012, as it is never changed
     seconds: float = math.nan
+    evaluations: int = 0
     means: Sequence[float] = ()
     scales: Sequence[float] = ()
     curve: Sequence[float | None] = ()

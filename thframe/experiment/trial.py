@@ -73,6 +73,7 @@ class Trial:
             result.reason,
             scores,
             seconds,
+            result.solutions[0].evaluations if result.solutions else 0,
             [float(component.mean) for component in components],
             [float(component.scale) for component in components],
             convergence(result.solutions[0]) if result.solutions else (),
