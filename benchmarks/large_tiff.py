@@ -21,6 +21,8 @@ IN_MEMORY = (
     "import sys, tifffile, thframe;"
     "print(list(thframe.threshold(tifffile.memmap(sys.argv[1]), sys.argv[2]).thresholds))"
 )
+# Compiling a kernel is paid once after an install, so it is kept out of the figures.
+WARM_UP = "import numpy, thframe; thframe.threshold(numpy.arange(1 << 25, dtype='u4').view('u2'))"
 
 
 def bands(side):
@@ -69,6 +71,7 @@ def main():
         path, side, layout = arguments.write
         write(path, int(side), layout)
         return
+    python("-c", WARM_UP)
     print("| Layout | GB | Seconds | Peak MB | Thresholds | In memory |\n|---|---|---|---|---|---|")
     for gigabytes in (arguments.gigabytes / 10, arguments.gigabytes):
         side = round((gigabytes * 1e9 / 2) ** 0.5 / TILE + 0.5) * TILE

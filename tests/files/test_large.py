@@ -41,8 +41,8 @@ def assert_same(large, whole):
     assert type(large) is not type(whole)
     assert large.result.thresholds == whole.result.thresholds != ()
     assert large.result.histogram == whole.result.histogram
-    assert np.array_equal(large.mask, whole.mask)
-    assert np.array_equal(large.labels, whole.labels)
+    assert np.array_equal(np.asarray(large.mask), whole.mask)
+    assert np.array_equal(np.asarray(large.labels), whole.labels)
     assert large.counts == whole.counts
 
 
@@ -132,9 +132,9 @@ def test_slices_of_every_kind_of_source(tmp_path):
     for source in (STACK, tmp_path / "a.npy", da.from_array(STACK, chunks=40)):
         made = thframe.api.segment_slices(source, "otsu")
         assert [r.thresholds for r in made.results] == [p.result.thresholds for p in planes]
-        assert np.array_equal(made.mask, [plane.mask for plane in planes])
+        assert np.array_equal(np.asarray(made.mask), [plane.mask for plane in planes])
         made.save(tmp_path / "mask.tif")
-        assert np.array_equal(tifffile.imread(tmp_path / "mask.tif") > 0, made.mask)
+        assert np.array_equal(tifffile.imread(tmp_path / "mask.tif") > 0, np.asarray(made.mask))
     assert isinstance(made.mask, da.Array)
 
 
@@ -150,7 +150,7 @@ def test_a_step_that_needs_the_whole_image_says_so(tmp_path, caplog, monkeypatch
     recipe = {"extends": "otsu", "refine": ["largest"]}
     made = thframe.segment(tmp_path / "a.tif", recipe)
     assert "'largest' needs the whole image in memory" in caplog.text
-    assert np.array_equal(made.mask, thframe.segment(STACK[0], recipe).mask)
+    assert np.array_equal(np.asarray(made.mask), thframe.segment(STACK[0], recipe).mask)
     monkeypatch.setattr("thframe.io.limits.physical_memory", lambda: 1000)
     with pytest.raises(thframe.InputError, match="'largest' needs the whole image"):
         thframe.segment(tmp_path / "a.tif", recipe)

@@ -16,6 +16,8 @@ EXPECTED = thframe.Histogram([4, 1200, 7], [0.5, 1.5, 2.5])
         "# from a script\n5.0e-01 4.0e+00\n1.5e+00   1.2e+03\n2.5e+00 7.0e+00\n",
         "\t0,5\t4\t\n\t1,5\t1 200\t\n\t2,5\t7\t\n",
         ",value,count\n0,0.5,4\n1,1.5,1200\n2,2.5,7\n",
+        "value,note,count\n0.5,dark,4\n1.5,,1200\n2.5,bright,7\n",
+        "index,bin start,count\n,(DN),(px)\n0,0.5,4\n1,1.5,1200\n2,2.5,7\n",
         "0.5, 4\r1.5, 1200\r2.5, 7\r",
     ],
 )
@@ -33,6 +35,10 @@ def test_saved_as_people_save_it(tmp_path, text, encoding):
         ("0,4\n1,5\n2,\n", "line 3 has more or fewer cells"),
         ("0,4\n1,5\n1,5\n", "line 3 repeats the value 1"),
         ("value,red,green,blue\n0,1,2,3\n1,4,5,6\n", "4 columns"),
+        ("value,count\n3,\n5,\n", "its only column is 'value'"),
+        ("0,\n1,\n2,\n3,\n", "counts are missing"),
+        ("value,count\n0,5,4\n1,5,9\n", "line 2 has more cells than the header"),
+        ("index,bin start\n0,9\n1,12\n", "no counts"),
         ("some notes\n", "not an image or a histogram"),
     ],
 )

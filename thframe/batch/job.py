@@ -69,10 +69,10 @@ class Job:
         return outcome
 
     def _open(self, item: Item) -> Source:
-        options = self.options
-        return open_lazily(
-            item.path, options.axes, Choice(options.channel, options.roi, options.ignore)
-        )
+        options, recipe = self.options, self.method.recipe
+        needs_colour = options.plot or any(step.takes_channels for step in recipe.prepare)
+        choice = Choice(options.channel, options.roi, options.ignore, needs_colour)
+        return open_lazily(item.path, options.axes, choice)
 
     def _make(self, source: Source, item: Item) -> tuple[Any, list[tuple[Result, Any]]]:
         """Return a result or a segmentation, and each result in it with its class counts."""

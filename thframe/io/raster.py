@@ -72,7 +72,7 @@ class Raster:
 
     @property
     def is_large(self) -> bool:
-        is_loaded = type(self.array) is np.ndarray
+        is_loaded = type(self.array) is np.ndarray or hasattr(self.array, "gray")
         return not is_loaded and math.prod(self.shape) * self.pixel_bytes > limits.LARGE_BYTES
 
     def without_channel(self, per_axis: Sequence[Any]) -> tuple[Any, ...]:
@@ -93,6 +93,12 @@ class Raster:
         channels = self.array.shape[self.stored_axes.index("C")]
         index = channel_index(which, "C", (channels,), self.channel_names)
         return attrs.evolve(self, only_channel=index)
+
+    def without_colour(self) -> "Raster":
+        """Return it in gray if its decoder has a quick way there, and else as it is."""
+        if self.stored_axes != "YXS" or not hasattr(self.array, "gray"):
+            return self
+        return attrs.evolve(self, array=self.array.gray(), stored_axes="YX")
 
     def stored_window(self, where: Window) -> tuple[slice, ...]:
         """Return the slices of the stored array that hold a window of the mask."""

@@ -13,6 +13,8 @@ class Choice(NamedTuple):
     channel: int | str | None = None
     roi: Any = None
     ignore: float | None = None
+    #: False if the caller will only ever look at gray values.
+    needs_colour: bool = True
 
     def of_image(self, image: Image) -> Image:
         if self.channel is not None:

@@ -104,6 +104,8 @@ def open_stored(data: Any, axes: str | None, choice: Choice) -> Image | LargeIma
     with reading(raster.name):
         if choice.channel is not None and (alone := raster.with_channel(choice.channel)):
             raster, choice = alone, choice._replace(channel=None)
+    if not choice.needs_colour and choice.channel is None and choice.ignore is None:
+        raster = raster.without_colour()
     if isinstance(choice.roi, str | os.PathLike):
         roi = open_mask(choice.roi)
         choice = choice._replace(roi=roi if roi.is_large and not is_dask else as_mask(roi.load()))

@@ -1,13 +1,16 @@
 """PNG, JPEG, BMP, GIF, WebP, JPEG 2000 and Netpbm: formats that are decoded whole."""
 
 import re
+import struct
 import threading
 import zlib
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import PIL.Image
+from PIL.PngImagePlugin import putchunk
 
 from thframe.core.arrays import Array
 from thframe.core.errors import OutputError
@@ -24,22 +27,43 @@ _PLAIN_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16L", "I;16B
 _limit_lock = threading.Lock()
 
 
+class _Colour:
+    """An upright 8-bit RGB picture. Its gray values come quicker from Pillow than from an array."""
+
+    def __init__(self, picture: Any) -> None:
+        self._picture, self.dtype = picture, np.dtype(np.uint8)
+        self.shape = picture.height, picture.width, 3
+
+    def __getitem__(self, where: Any) -> Array:
+        return self._pixels[where]
+
+    @cached_property
+    def _pixels(self) -> Array:
+        return np.asarray(self._picture)
+
+    def gray(self) -> Array:
+        return np.asarray(self._picture.convert("L"))
+
+
 def open_file(path: Path) -> Raster:
     with _open(path) as picture:
         is_jpeg = picture.format in ("JPEG", "MPO")  # an MPO's later frames are previews
         frames = 1 if is_jpeg else getattr(picture, "n_frames", 1)
         shape = (frames, picture.height, picture.width)
         check_fits_in_memory(shape, len(picture.getbands()), f"{picture.format} is decoded whole")
-        if frames > 1:
-            pixels = np.stack([_frame(picture, frame) for frame in range(frames)])
-        else:
-            deep = _deep_pixels(picture, path)
-            pixels = _pixels(picture) if deep is None else deep
+        pixels: Any = _deep_pixels(picture, path) if frames == 1 else None
+        if pixels is None:
+            picture.load()  # a PNG may keep its EXIF after its pixels
         has_exif = "exif" in picture.info or "xmp" in picture.info
         orientation = picture.getexif().get(ORIENTATION_TAG, 1) if has_exif else 1
+        if frames > 1:
+            pixels = np.stack([_frame(picture, frame) for frame in range(frames)])
+        elif pixels is None:
+            is_plain = picture.mode == "RGB" and not picture.has_transparency_data
+            pixels = _Colour(picture) if is_plain and orientation == 1 else _pixels(picture)
         dpi = tuple(map(float, picture.info.get("dpi", (0, 0))))
     axes = "TYX" if frames > 1 else "YX"
-    channels = pixels.shape[-1] if pixels.ndim > len(axes) else 0
+    channels = pixels.shape[-1] if len(pixels.shape) > len(axes) else 0
     axes += "S" if channels > 2 else "C" if channels else ""
     x, y = dpi[::-1] if turns_sideways(orientation) else dpi
     geometry = Geometry(
@@ -47,7 +71,8 @@ def open_file(path: Path) -> Raster:
         dpi=(x, y) if 0 < x < 1e8 and 0 < y < 1e8 else None,
         native={"lossy": is_jpeg},
     )
-    return Raster(upright(pixels, axes, orientation), axes, geometry, has_alpha=channels in (2, 4))
+    pixels = pixels if orientation == 1 else upright(pixels, axes, orientation)
+    return Raster(pixels, axes, geometry, has_alpha=channels in (2, 4))
 
 
 def turns_sideways(orientation: int) -> bool:
@@ -66,9 +91,18 @@ def upright(pixels: Array, axes: str, orientation: int) -> Array:
 def write(path: Path, canvas: Canvas) -> None:
     if len(canvas.shape) != 2:
         raise OutputError(f"PNG holds one plane, not shape {canvas.shape}; write a TIFF")
-    picture = PIL.Image.fromarray(canvas.whole(true=255))
-    dpi = canvas.geometry.dpi
-    picture.save(path, "PNG", compress_level=1, compress_type=zlib.Z_RLE, dpi=dpi)
+    # Pillow tries every row filter, which takes five times as long and gains a mask nothing.
+    height, width = canvas.shape
+    rows = np.zeros((height, 1 + width), np.uint8)  # each starts with its filter: none
+    rows[:, 1:] = canvas.whole(true=255)
+    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    with path.open("wb") as file:
+        file.write(b"\x89PNG\r\n\x1a\n")
+        putchunk(file, b"IHDR", struct.pack(">IIB4x", width, height, 8))
+        if dpi := canvas.geometry.dpi:
+            putchunk(file, b"pHYs", struct.pack(">IIB", *(round(n / 0.0254) for n in dpi), 1))
+        putchunk(file, b"IDAT", packer.compress(rows.data), packer.flush())
+        putchunk(file, b"IEND")
 
 
 def _open(path: Path) -> Any:

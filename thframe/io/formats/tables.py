@@ -39,7 +39,7 @@ def open_file(path: Path) -> Histogram:
     if len(lines) > MAX_TABLE_ROWS:
         raise InputError(f"the table is over the limit of {MAX_TABLE_ROWS:,} lines; use fewer bins")
     delimiter = _delimiter(lines)
-    header, body = _split_header(_rows(lines, delimiter))
+    header, body = _split_header(_named_columns(_rows(lines, delimiter)))
     names, columns = _columns(header, body)
     is_fiji = "bin start" in names
     numbers = parse_columns(columns, [row.line for row in body], delimiter, is_fiji)
@@ -48,6 +48,10 @@ def open_file(path: Path) -> Histogram:
     if len(numbers) == 1:
         if _VALUE_NAME.search(names[0]) and not _COUNT_NAME.search(names[0]):
             raise InputError(f"its only column is {names[0]!r}; {_SHAPES}")
+        if not names[0] and len(body) > 3 and (np.diff(numbers[0]) == 1).all():
+            raise InputError(
+                f"its only column counts upwards, so the counts are missing; {_SHAPES}"
+            )
         return Histogram(numbers[0])
     value, count = _roles(names, numbers)
     values = numbers[value]
@@ -61,7 +65,7 @@ def open_file(path: Path) -> Histogram:
 def looks_like_table(head: bytes) -> bool:
     """Say whether text is mostly lines of numbers, unlike the notes that lie beside images."""
     lines = as_text(head).splitlines()
-    rows = _rows(lines, _delimiter(lines))
+    rows = _named_columns(_rows(lines, _delimiter(lines)))
     return 2 * sum(row.is_numbers for row in rows) > len(rows)
 
 
@@ -95,6 +99,33 @@ def _rows(lines: list[str], delimiter: str) -> list[Row]:
     return rows
 
 
+def _named(names: list[str]) -> tuple[list[int], list[int]]:
+    """Return the columns whose names say that they hold values, and counts."""
+    counts = [i for i, name in enumerate(names) if _COUNT_NAME.search(name) and "cum" not in name]
+    values = [i for i, name in enumerate(names) if _VALUE_NAME.search(name) and i not in counts]
+    return values, counts
+
+
+def _plain(name: str) -> str:
+    return " ".join(re.sub(r"[_#]", " ", name).lower().split())
+
+
+def _named_columns(rows: list[Row]) -> list[Row]:
+    """Keep the value and the count alone, from the header down, if a header names both."""
+    for start, header in reversed(list(enumerate(rows[:SAMPLE_LINES]))):
+        values, counts = _named([*map(_plain, header.cells)])
+        is_first = header.cells not in (row.cells for row in rows[:start])
+        if len(values) == len(counts) == 1 and is_first and not any(map(is_number, header.cells)):
+            for row in rows[start:]:
+                if len(row.cells) > len(header.cells) and row.is_numbers:
+                    raise InputError(f"line {row.line} has more cells than the header; {_SHAPES}")
+            width = len(header.cells)
+            padded = (Row(row.line, row.cells + [""] * width) for row in rows[start:])
+            kept = (Row(line, [cells[values[0]], cells[counts[0]]]) for line, cells in padded)
+            return [row for row in kept if any(row.cells)]
+    return rows
+
+
 def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
     """Return the column names, if any, and the rows of numbers under them."""
     numeric = [i for i, row in enumerate(rows) if row.is_numbers]
@@ -105,7 +136,9 @@ def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
             f"this is text, but not an image or a histogram: no line is all numbers; {_SHAPES}"
         )
     first, width = numeric[0], len(rows[numeric[-1]].cells)
-    header = rows[first - 1].cells if first else []
+    above = [row.cells for row in reversed(rows[:first])]
+    named = (cells for cells in above if len(cells) == width and all(_named([*map(_plain, cells)])))
+    header = next(named, above[0] if above else [])  # a row of units may lie under the names
     body = [row for row in rows[first : numeric[-1] + 1] if row.cells != header]
     # A row beside the table that looks like one of its own is mistyped, and no title or note.
     for row in [*rows[max(first - 1, 0) : first], *rows[numeric[-1] + 1 :]]:
@@ -127,7 +160,7 @@ def _columns(header: list[str], body: list[Row]) -> tuple[list[str], list[list[s
     padded = [row.cells + [""] * (width - len(row.cells)) for row in body]
     names = header if len(header) == width else [""] * width
     used = [
-        (" ".join(re.sub(r"[_#]", " ", name).lower().split()), list(column))
+        (_plain(name), list(column))
         for name, column in zip(names, zip(*padded, strict=True), strict=True)
         if any(column)
     ]
@@ -145,16 +178,15 @@ def _columns(header: list[str], body: list[Row]) -> tuple[list[str], list[list[s
 
 def _roles(names: list[str], numbers: list[Array]) -> tuple[int, int]:
     """Return which column holds the values, and which the counts."""
-    counts = [i for i, name in enumerate(names) if _COUNT_NAME.search(name) and "cum" not in name]
-    values = [i for i, name in enumerate(names) if _VALUE_NAME.search(name) and i not in counts]
-    if len(counts) == len(values) == 1:
-        return values[0], counts[0]
+    values, counts = _named(names)
     left = list(range(len(numbers)))
     if len(left) == 3 and _is_ordered(numbers[1]) and (np.diff(numbers[0]) == 1).all():
         left.pop(0)  # a row number
     if len(left) != 2:
         raise InputError(f"the table has {len(numbers)} columns; name one `value` and one `count`")
     first, second = left
+    if values == [second] and names[first] in ("index", "bin", "") and not counts:
+        raise InputError(f"it has a column {names[second]!r} but no counts; {_SHAPES}")
     if counts == [first] or values == [second]:
         return second, first
     if not (counts or values or _is_ordered(numbers[first])):

@@ -102,17 +102,19 @@ def _strips(canvas: Canvas, rows: int) -> Iterator[bytes]:
     encode: Any = imagecodecs.deflate_encode if imagecodecs.DEFLATE.available else zlib.compress
     left_over = np.empty((0, canvas.shape[-1]), np.uint8)
     for band, ends_plane in _bands(canvas):
-        band = np.concatenate([left_over, band]) if len(left_over) else band
-        done = len(band) if ends_plane else len(band) // rows * rows
-        yield from compress([band[top : top + rows] for top in range(0, done, rows)])
-        left_over = band[done:].copy()
+        first, *rest = np.split(band, range(rows - len(left_over), len(band), rows))
+        strips = [np.concatenate([left_over, first]), *rest]
+        is_short = len(strips[-1]) < rows and not ends_plane
+        left_over = strips.pop().copy() if is_short else left_over[:0]
+        yield from compress(strips)
 
 
 def _bands(canvas: Canvas) -> Iterator[tuple[Array, bool]]:
-    """Yield runs of whole rows, each with whether it is the last of its plane."""
+    """Yield runs of whole rows, each with whether it ends its plane, in one reused buffer."""
     *_, height, width = canvas.shape
+    bands = np.empty(0, np.uint8)
     for (*_, rows, columns), values in canvas.pieces(True):
-        if columns.start == 0:
+        if bands.shape[:-1] != values.shape[:-1] or not bands.size:
             bands = np.empty((*values.shape[:-1], width), np.uint8)
         bands[..., columns] = canvas.as_bytes(values, 255)
         if columns.stop == width:
