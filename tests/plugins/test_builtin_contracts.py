@@ -6,9 +6,9 @@ import attrs
 import pytest
 
 import thframe.testing
-from thframe.declaration import check_declaration
 from thframe.recipe.structure import fields_of, structure, unstructure
 from thframe.registry import KINDS, registry
+from thframe.registry.declaration import check_declaration
 
 BUILT_IN = [entry.component for kind in KINDS for entry in registry.built_in(kind).values()]
 # A value for each option that has no default, by the option's name.

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 import thframe
-from thframe.catalog import options_of
+from thframe.catalog.describing import options_of
 from thframe.cli import main
 from thframe.recipe import shipped_recipes
 from thframe.recipe.document import parse

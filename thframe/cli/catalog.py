@@ -14,9 +14,9 @@ def list_command(kind: str | None, markdown: bool) -> None:
 
     KIND is recipes, models, objectives, optimizers, criteria, selectors, steps or metrics.
     """
-    from thframe import catalog, reference
+    from thframe.catalog import describing, reference
 
-    kinds = catalog.kinds_called(kind) if kind else list(catalog.HEADINGS)
+    kinds = describing.kinds_called(kind) if kind else list(describing.HEADINGS)
     if markdown:
         click.echo(reference.markdown(kinds).encode(), nl=False)  # UTF-8 and LF on any system
         return
@@ -24,8 +24,8 @@ def list_command(kind: str | None, markdown: bool) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     lines = []
     for each in kinds:
-        heading = click.style(catalog.HEADINGS[each], bold=True)
-        lines += ["", heading, *catalog.columns(catalog.listings(each), width)]
+        heading = click.style(describing.HEADINGS[each], bold=True)
+        lines += ["", heading, *describing.columns(describing.listings(each), width)]
     _print("\n".join(lines[1:]))
     report_faulty_plugins()
 
@@ -37,7 +37,7 @@ def show_command(name: str) -> None:
 
     NAME is any name in `thframe list`, or a recipe file.
     """
-    from thframe.catalog import describe
+    from thframe.catalog.describing import describe
 
     try:
         _print(describe(name).rstrip())

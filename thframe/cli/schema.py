@@ -14,7 +14,7 @@ def schema_command(of: str | None) -> None:
 
     It covers recipes and experiments, or the one that you name, with the installed plugins.
     """
-    from thframe.schema import json_schema
+    from thframe.catalog.schema import json_schema
 
     click.echo(json.dumps(json_schema(of), indent=1))
     report_faulty_plugins()

@@ -1,5 +1,6 @@
 """What every component has: a name, and options declared as attrs fields."""
 
+import operator
 import reprlib
 from collections.abc import Iterator
 from typing import Any, ClassVar, TypeVar
@@ -10,11 +11,11 @@ from thframe.core.errors import RecipeError
 
 T = TypeVar("T")
 
-_LIMITS = {
-    "minimum": ("at least", lambda value, limit: value >= limit),
-    "maximum": ("at most", lambda value, limit: value <= limit),
-    "above": ("above", lambda value, limit: value > limit),
-    "below": ("below", lambda value, limit: value < limit),
+LIMITS = {
+    "minimum": ("at least", operator.ge),
+    "above": ("above", operator.gt),
+    "maximum": ("at most", operator.le),
+    "below": ("below", operator.lt),
 }
 
 
@@ -36,7 +37,7 @@ def option(
 def _check_limits(_: object, field: "attrs.Attribute[Any]", value: object) -> None:
     if not isinstance(value, int | float):
         return
-    for kind, (words, holds) in _LIMITS.items():
+    for kind, (words, holds) in LIMITS.items():
         if kind in field.metadata and not holds(value, field.metadata[kind]):
             raise RecipeError(f"must be {words} {field.metadata[kind]}, not {reprlib.repr(value)}")
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from thframe import __version__
 from thframe.core.errors import InputError, PluginError
 from thframe.core.metric import Metric
-from thframe.declaration import describe_error
 from thframe.experiment.fingerprints import item_digest
 from thframe.experiment.items import Item
 from thframe.experiment.record import Record
 from thframe.experiment.trial import Subject, Trial, failure
 from thframe.recipe import Recipe
+from thframe.registry.declaration import describe_error
 
 SLICE_SECONDS = 0.5  # about what a kill can lose
 WORK_PER_OPENING = 4  # a slow file earns a longer slice, as the next one must open it again

@@ -12,9 +12,9 @@ from typing import Any
 from thframe import __version__
 from thframe.core.errors import InputError, PluginError, ThframeError
 from thframe.core.metric import Metric
-from thframe.declaration import describe_error
 from thframe.experiment.batch import Job, work, work_pickled
 from thframe.experiment.record import Record
+from thframe.registry.declaration import describe_error
 
 CONNECT_SECONDS = 10
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

@@ -16,7 +16,6 @@ from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.metric import Metric, Run
 from thframe.core.selection import Selector
-from thframe.declaration import describe_error
 from thframe.experiment.items import Item
 from thframe.experiment.record import Record, convergence
 from thframe.pipeline.result import Result
@@ -24,6 +23,7 @@ from thframe.pipeline.segmentation import Segmentation, apply_thresholds
 from thframe.pipeline.thresholding import prepare, select, threshold_histogram, threshold_image
 from thframe.recipe import Recipe
 from thframe.registry import registry
+from thframe.registry.declaration import describe_error
 
 ROUNDING = 1e-12  # a gap below this share of the optimum is the order of summation
 

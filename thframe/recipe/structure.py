@@ -14,7 +14,6 @@ import cattrs
 
 from thframe.core.component import Component
 from thframe.core.errors import RecipeError, suggest
-from thframe.declaration import check_declaration
 from thframe.recipe.annotations import (
     describe_type,
     fixed_length,
@@ -28,6 +27,7 @@ from thframe.recipe.annotations import (
 from thframe.recipe.document import MAX_DEPTH, place_of
 from thframe.recipe.merging import merge, option_name
 from thframe.registry import registry
+from thframe.registry.declaration import check_declaration
 
 T = TypeVar("T")
 

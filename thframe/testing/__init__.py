@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 from thframe.core.component import Component
-from thframe.declaration import check_declaration
 from thframe.registry import KINDS
+from thframe.registry.declaration import check_declaration
 from thframe.testing.fitting import check_model, check_objective
 from thframe.testing.metrics import check_metric
 from thframe.testing.optimizers import check_optimizer

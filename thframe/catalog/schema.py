@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from thframe.catalog import default_of, doc_of
+from thframe.catalog.describing import default_of, doc_of
 from thframe.experiment.spec import Experiment
 from thframe.recipe import Recipe, shipped_recipes
 from thframe.recipe.annotations import (

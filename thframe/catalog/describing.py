@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from thframe.core.component import Component
+from thframe.core.component import LIMITS, Component
 from thframe.core.errors import RecipeError, suggest
 from thframe.hookspecs import HOOKS
 from thframe.recipe import load_recipe, shipped_recipes
@@ -24,7 +24,6 @@ WIDTH = 100
 HEADINGS = {RECIPE: "recipes"} | {
     base.kind: hook.removeprefix("thframe_").replace("_", " ") for base, hook in HOOKS.items()
 }
-_LIMITS = {"minimum": "at least", "above": "above", "maximum": "at most", "below": "below"}
 
 
 class Listing(NamedTuple):
@@ -160,7 +159,7 @@ def _is_plain(component: Component) -> bool:
 def _accepts(field: "attrs.Attribute[Any]") -> str:
     limits = [
         f"{words} {field.metadata[limit]:.15g}"
-        for limit, words in _LIMITS.items()
+        for limit, (words, _) in LIMITS.items()
         if limit in field.metadata
     ]
     return describe_type(field.type) + (f" ({', '.join(limits)})" if limits else "")

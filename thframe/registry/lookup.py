@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import pluggy
 
-from thframe import builtin, hookspecs
+from thframe import hookspecs
 from thframe.core.component import Component
 from thframe.core.errors import PluginError, RecipeError, suggest
-from thframe.declaration import check_declaration, describe_error
 from thframe.hookspecs import HOOKS
+from thframe.registry import builtin
+from thframe.registry.declaration import check_declaration, describe_error
 
 C = TypeVar("C", bound=Component)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from thframe.catalog import HEADINGS, RECIPE, doc_of, listings, options_of, traits_of
+from thframe.catalog.describing import HEADINGS, RECIPE, doc_of, listings, options_of, traits_of
 from thframe.registry import registry
 
 _INTRODUCTION = """\

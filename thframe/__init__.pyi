@@ -1,0 +1,71 @@
+from . import plot, testing
+from .api import segment, segment_slices, segment_together, threshold, threshold_together
+from .comparison import Comparison, compare
+from .core.component import Component, option
+from .core.criterion import Criterion
+from .core.errors import InputError, OutputError, PluginError, RecipeError, ThframeError
+from .core.histogram import Histogram
+from .core.image import Image
+from .core.metric import Metric, Run
+from .core.mixture import Fit, LeastSquaresObjective, Model, Objective
+from .core.policy import decide
+from .core.problem import Optimizer, Problem
+from .core.selection import Selection, Selector, Task
+from .core.step import PrepareStep, RefineStep
+from .experiment import load_experiment, run_experiment
+from .hookspecs import hookimpl
+from .io.reading import read
+from .pipeline.outlines import to_geojson
+from .pipeline.region_table import region_table
+from .pipeline.result import Result
+from .pipeline.segmentation import Segmentation
+from .recipe import Recipe, load_recipe
+from .registry import register
+
+__version__: str
+__all__ = [
+    "Comparison",
+    "Component",
+    "Criterion",
+    "Fit",
+    "Histogram",
+    "Image",
+    "InputError",
+    "LeastSquaresObjective",
+    "Metric",
+    "Model",
+    "Objective",
+    "Optimizer",
+    "OutputError",
+    "PluginError",
+    "PrepareStep",
+    "Problem",
+    "Recipe",
+    "RecipeError",
+    "RefineStep",
+    "Result",
+    "Run",
+    "Segmentation",
+    "Selection",
+    "Selector",
+    "Task",
+    "ThframeError",
+    "compare",
+    "decide",
+    "hookimpl",
+    "load_experiment",
+    "load_recipe",
+    "option",
+    "plot",
+    "read",
+    "region_table",
+    "register",
+    "run_experiment",
+    "segment",
+    "segment_slices",
+    "segment_together",
+    "testing",
+    "threshold",
+    "threshold_together",
+    "to_geojson",
+]
