@@ -1,6 +1,6 @@
 """Score recipes on the labelled sets: python benchmarks/accuracy.py SETS [RECIPE ...]
 
-SETS holds a folder for each set, with images/ and masks/; docs/accuracy.md says where they are from.
+SETS holds a folder for each set, with images/ and masks/, as docs/accuracy.md describes.
 """
 
 import sys

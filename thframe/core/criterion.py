@@ -53,7 +53,7 @@ class ClassCosts:
         self._prefix: tuple[Floats, Floats] | None = None
 
     def prefix(self) -> tuple[Floats, Floats]:
-        """Return running sums and their rounding errors, so a light class after a heavy one counts."""
+        """Return running sums and their rounding errors, which keep a light class exact."""
         if self._prefix is None:
             sums, errors = np.zeros((2, len(self.terms), self.levels + 1))
             np.cumsum(self.terms, axis=1, out=sums[:, 1:])
@@ -68,7 +68,7 @@ class ClassCosts:
         return self._cost(below) + self._cost(above)[::-1]
 
     def of_runs(self, starts: Integers, ends: Integers) -> Floats:
-        """Return the cost of the levels `starts` ≤ level < `ends`; infinity where there are none."""
+        """Return the cost of the levels `starts` ≤ level < `ends`; infinity if there are none."""
         sums, errors = self.prefix()
         runs = sums.take(ends, axis=1) - sums.take(starts, axis=1)
         runs += errors.take(ends, axis=1) - errors.take(starts, axis=1)

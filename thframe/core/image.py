@@ -51,7 +51,7 @@ class Image:
         valid = None if getattr(data, "mask", None) is None else ~np.ma.getmaskarray(data)
         if channel := "S" if "S" in axes else "C" if "C" in axes else "":
             pixels = np.moveaxis(pixels, axes.index(channel), -1)
-            valid = None if valid is None else valid.all(axis=axes.index(channel))
+            valid = None if valid is None else np.asarray(valid.all(axis=axes.index(channel)))
             axes = axes.replace(channel, "") + channel
         if channel == "S" and pixels.shape[-1] == 4:
             return cls(pixels[..., :3], axes, valid).keeping(pixels[..., 3] != 0)
@@ -81,7 +81,7 @@ class Image:
         if self.pixels.dtype.kind != "f":
             return self
         finite = np.isfinite(self.pixels)
-        return self.keeping(finite.all(axis=-1) if self.has_channels else finite)
+        return self.keeping(np.asarray(finite.all(axis=-1)) if self.has_channels else finite)
 
     def channel(self, which: int | str) -> "Image":
         """Return one channel, by its index from 0 or its name."""

@@ -14,7 +14,7 @@ SAFE_MAGNITUDE = 1e100  # squares and sums of such values stay finite
 
 
 def decide(selector: Selector, task: Task) -> Selection:
-    """Run a selector on any histogram. Each threshold ends up midway between two occupied levels."""
+    """Run a selector on any histogram. Each threshold ends up midway between occupied levels."""
     histogram = task.histogram.occupied()
     levels = len(histogram.values)
     if not levels:

@@ -7,7 +7,7 @@ from thframe.core.image import Image
 
 
 def label_regions(mask: Mask, axes: str) -> tuple[Integers, int]:
-    """Number the regions from 1. Pixels that touch, even at a corner, along Z, Y or X are joined."""
+    """Number the regions from 1. Pixels that touch along Z, Y or X, even diagonally, are joined."""
     from scipy import ndimage
 
     structure = np.zeros((3,) * mask.ndim, bool)

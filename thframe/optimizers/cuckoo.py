@@ -13,7 +13,10 @@ from thframe.optimizers.population import MAX_POPULATION, PopulationSearch, keep
 
 @attrs.frozen(kw_only=True)
 class CuckooSearch(PopulationSearch):
-    """Cuckoo search: a Lévy flight (eq. 23), then a local random walk (eq. 24), each kept if better."""
+    """Cuckoo search: a Lévy flight, then a local random walk, each kept if it is better.
+
+    Munoz-Minjares et al. 2021, eqs. 23–24.
+    """
 
     name = "csa"
 

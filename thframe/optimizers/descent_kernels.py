@@ -19,7 +19,7 @@ class Descents:
     def __init__(self, starts: Floats, lower: Floats, upper: Floats) -> None:
         count, size = starts.shape
         self.lower, self.upper = lower, upper
-        self.running = np.arange(count)
+        self.running: Integers = np.arange(count)
         self.points = starts.copy()
         self.states = np.tile([np.inf, FIRST_DAMPING, np.inf, 0.0], (count, 1))
         # The lower triangle of JᵀJ, a row for Jᵀr, and one for each parameter's share of damping.

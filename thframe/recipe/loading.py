@@ -47,7 +47,9 @@ def load_recipe(
         return _load_shipped(source)
     document, name = _resolve(source, folder, ())
     if isinstance(changes, Mapping):
-        layers = [nest(key, value, place_of(changes, key) or name) for key, value in changes.items()]
+        layers = [
+            nest(key, value, place_of(changes, key) or name) for key, value in changes.items()
+        ]
     else:
         layers = [parse_setting(setting) for setting in changes]
     for layer in layers:
@@ -59,20 +61,20 @@ def with_keywords(source: RecipeSource, classes: Any, foreground: Any) -> Recipe
     """Load a recipe, with `classes` and `foreground` in place of its own unless they are None."""
     if classes is None and foreground is None:
         return load_recipe(source)
-    is_fixed = isinstance(source, Recipe) or (
-        isinstance(source, str) and source in shipped_recipes()
-    )
     try:
-        hash((source if is_fixed else [], classes, foreground))
-    except TypeError:
-        return _with_keywords.__wrapped__(source, classes, foreground)
+        if isinstance(source, Recipe) or (isinstance(source, str) and source in shipped_recipes()):
+            return _remembered(source, classes, foreground)
+    except TypeError:  # not hashable
+        pass
     return _with_keywords(source, classes, foreground)
 
 
-@lru_cache(maxsize=256, typed=True)
 def _with_keywords(source: RecipeSource, classes: Any, foreground: Any) -> Recipe:
     keywords = {"classes": classes, "foreground": foreground}
     return load_recipe(source, {key: value for key, value in keywords.items() if value is not None})
+
+
+_remembered = lru_cache(maxsize=256, typed=True)(_with_keywords)
 
 
 @cache

@@ -16,7 +16,7 @@ CUTS_AT_ONCE = 64
 
 @attrs.frozen(kw_only=True)
 class Huang(Selector):
-    """Least fuzziness, by Shannon's function of nearness to the class mean (Huang and Wang 1995)."""
+    """Least fuzziness, where nearness to the class mean is membership (Huang and Wang 1995)."""
 
     name = "huang"
 
@@ -65,7 +65,7 @@ def _information(counts: Floats) -> Floats:
 
 
 def _sum_below(counts: Floats, weigh: Callable[[slice, int], Floats]) -> Floats:
-    """Sum count × weight over the levels under each cut. `weigh` covers the first so many levels."""
+    """Sum count × weight over the levels under each cut. `weigh` covers the first n levels."""
     sums = np.empty(len(counts) - 1)
     for first in range(0, len(sums), CUTS_AT_ONCE):
         cuts = slice(first, min(first + CUTS_AT_ONCE, len(sums)))

@@ -13,7 +13,7 @@ CLOSE_BINS = 5
 
 @attrs.frozen(kw_only=True)
 class Sahoo(Selector):
-    """A weighted mean of the Rényi thresholds of orders ½, 1 and 2 (Sahoo, Wilkins and Yeager 1997)."""
+    """A blend of the Rényi thresholds of orders ½, 1 and 2 (Sahoo, Wilkins and Yeager 1997)."""
 
     name = "sahoo"
 

@@ -70,7 +70,7 @@ class BetweenPeaks(Selector):
 
 @attrs.frozen(kw_only=True)
 class Intermodes(BetweenPeaks):
-    """Midway between two peaks, after smoothing away the rest (Prewitt and Mendelsohn 1966)."""
+    """Midway between two peaks, once smoothing leaves no more (Prewitt and Mendelsohn 1966)."""
 
     name = "intermodes"
     margin = 128  # a mirror close by would draw a peak to it, and the midpoint along
@@ -81,7 +81,7 @@ class Intermodes(BetweenPeaks):
 
 @attrs.frozen(kw_only=True)
 class SmoothedMinimum(BetweenPeaks):
-    """The minimum between two peaks, after smoothing away the rest (Prewitt and Mendelsohn 1966)."""
+    """The dip between two peaks, once smoothing leaves no more (Prewitt and Mendelsohn 1966)."""
 
     name = "smoothed-minimum"
 

@@ -41,7 +41,7 @@ class Percentile(Selector):
 
 @attrs.frozen(kw_only=True)
 class Isodata(Selector):
-    """The lowest threshold that lies midway between its classes' means (Ridler and Calvard 1978)."""
+    """The lowest threshold midway between its classes' means (Ridler and Calvard 1978)."""
 
     name = "isodata"
 
