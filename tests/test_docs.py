@@ -63,7 +63,9 @@ def test_examples_run(page, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.parametrize("module", ["api", "core.histogram", "recipe.loading"])
+@pytest.mark.parametrize(
+    "module", ["api", "comparison", "core.histogram", "recipe.loading", "sample", "testing"]
+)
 def test_docstring_examples(module):
     outcome = doctest.testmod(importlib.import_module(f"thframe.{module}"))
     assert outcome.attempted

@@ -139,3 +139,9 @@ def test_a_small_job_imports_nothing_heavy(run):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     heavy = {"tifffile", "imagecodecs", "rich", "numba", "scipy", "multiprocessing"}
     assert not imported & (heavy | {"importlib.metadata", "matplotlib"})
+
+
+def test_inputs_that_a_step_puts_in_different_units_are_not_pooled():
+    images = [np.array([1, 5, 90]), np.array([30, 50, 900])]
+    with pytest.raises(thframe.InputError, match="cannot be pooled"):
+        thframe.threshold_together(images, {"extends": "otsu", "prepare": "log"})

@@ -7,14 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from thframe.cli import shared
 from thframe.core.errors import OutputError
 
 if TYPE_CHECKING:
     from thframe.comparison import Comparison, Entry
-
-
-def number_or_name(context: click.Context, parameter: click.Parameter, text: str | None) -> Any:
-    return int(text) if text and text.isdecimal() else text
 
 
 @click.command("compare")
@@ -28,18 +25,10 @@ def number_or_name(context: click.Context, parameter: click.Parameter, text: str
     metavar="RECIPE",
     help="A name or a file; repeat it for more. By default, a dozen quick recipes.",
 )
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(path_type=Path),
-    metavar="DIR",
-    help="Where to write the sheet and the table.",
-)
-@click.option("--classes", callback=number_or_name, metavar="N", help="How many classes, or auto.")
-@click.option(
-    "--foreground", type=click.Choice(["bright", "dark"]), help="Which class is the mask."
-)
-@click.option("--channel", callback=number_or_name, help="A channel's index from 0, or its name.")
+@shared.output("Where to write the sheet and the table.")
+@shared.classes
+@shared.foreground
+@shared.channel
 @click.option("--json", "as_json", is_flag=True, help="Print an object a line, not a table.")
 def compare_command(
     image: Path,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from thframe.cli.compare import number_or_name
+from thframe.cli import shared
 from thframe.core.errors import OutputError
 
 if TYPE_CHECKING:
@@ -25,18 +25,10 @@ SIGNATURE = "thframe demo"
 
 
 @click.command("demo")
-@click.option("-r", "--recipe", default="auto", show_default=True, help="A name or a file.")
-@click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change the recipe.")
-@click.option("--classes", callback=number_or_name, metavar="N", help="How many classes, or auto.")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(path_type=Path),
-    default="thframe-demo",
-    show_default=True,
-    metavar="DIR",
-    help="Where to write.",
-)
+@shared.recipe
+@shared.settings
+@shared.classes
+@shared.output("Where to write.", default="thframe-demo")
 def demo_command(recipe: str, settings: tuple[str, ...], classes: Any, output: Path) -> None:
     """Segment a built-in sample, and draw the result."""
     import numpy as np

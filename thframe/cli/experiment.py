@@ -1,9 +1,12 @@
 """`thframe experiment`."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+
+from thframe.cli import shared
 
 if TYPE_CHECKING:
     from thframe.experiment import Results
@@ -13,26 +16,21 @@ MOST_ERRORS = 5
 
 @click.command("experiment")
 @click.argument("file", required=False)
+@shared.output("Where to write the tables and the report. Runs that it holds are not repeated.")
 @click.option(
-    "-o", "--output", type=click.Path(file_okay=False), metavar="DIR",
-    help="Write the tables and the report here. Runs that it holds are not repeated.",
-)  # fmt: skip
-@click.option(
-    "--images", multiple=True, metavar="PATH",
+    "--images",
+    multiple=True,
+    metavar="PATH",
     help="A file, a folder or a quoted pattern, in place of the experiment's data.",
-)  # fmt: skip
-@click.option("--masks", metavar="PATH", help="The folder of their masks, or a {stem} pattern.")
-@click.option(
-    "--foreground", type=click.Choice(["bright", "dark"]), help="Which side the objects are on."
 )
+@click.option("--masks", metavar="PATH", help="The folder of their masks, or a {stem} pattern.")
+@shared.foreground
 @click.option(
     "--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a key, as in seeds=5."
 )
-@click.option(
-    "-j", "--workers", type=click.IntRange(1), metavar="N", help="Processes; by default one a core."
-)
+@shared.workers
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-def experiment_command(file: str | None, output: str | None, **options: Any) -> None:
+def experiment_command(file: str | None, output: Path | None, **options: Any) -> None:
     """Run data × recipes × seeds, to tables and a report.
 
     FILE is a YAML file or the name of a shipped experiment. Without it, those are listed.
@@ -46,10 +44,12 @@ def experiment_command(file: str | None, output: str | None, **options: Any) -> 
     _print_ranking(results)
     for count, row in results.failures()[:MOST_ERRORS]:
         example = f"{row['image']} with {row['recipe']}"
-        click.echo(_printable(f"{count:,} failed, such as {example}: {row['error']}"), err=True)
+        click.echo(
+            shared.printable(f"{count:,} failed, such as {example}: {row['error']}"), err=True
+        )
     written = "add -o DIR to keep them" if output is None else f"see {output}/report.html"
     counts = f"{results.plan.runs:,} runs, {results.reused:,} reused, {results.failed:,} failed"
-    click.echo(_printable(f"{counts}; {written}"), err=True)
+    click.echo(shared.printable(f"{counts}; {written}"), err=True)
     sys.exit(1 if results.failed else 0)
 
 
@@ -74,11 +74,7 @@ def _print_ranking(results: "Results") -> None:
 
 
 def _print_table(rows: list[list[str]]) -> None:
-    rows = [[_printable(cell) for cell in row] for row in rows]
+    rows = [[shared.printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -9,24 +9,20 @@ from typing import Any
 import click
 
 from thframe import __version__
-from thframe.cli.compare import number_or_name
+from thframe.cli import shared
 
 
 @click.command("run")
 @click.argument("inputs", nargs=-1, metavar="INPUT...")
-@click.option("-r", "--recipe", default="auto", show_default=True, help="A name or a file.")
+@shared.recipe
+@shared.output("Where to write. Without it, nothing is written.")
+@shared.classes
+@shared.foreground
+@shared.settings
 @click.option(
-    "-o",
-    "--output",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Where to write. Without it, nothing is written.",
+    "--seed", type=click.IntRange(0), metavar="N", help="Fixes any random numbers.  [default: 0]"
 )
-@click.option("--classes", callback=number_or_name, metavar="N", help="How many classes, or auto.")
-@click.option("--foreground", type=click.Choice(["bright", "dark"]), help="The mask's class.")
-@click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change the recipe.")
-@click.option("--seed", type=click.IntRange(0), help="Fixes any random numbers.  [default: 0]")
-@click.option("--channel", callback=number_or_name, help="An index from 0, or a name.")
+@shared.channel
 @click.option("--roi", metavar="MASK", help="Use only the pixels where this image is not 0.")
 @click.option("--ignore", type=float, metavar="VALUE", help="Leave out pixels of this value.")
 @click.option("--axes", metavar="LETTERS", help="What the stored axes are, such as ZYX.")
@@ -44,7 +40,7 @@ from thframe.cli.compare import number_or_name
 @click.option("--plot/--no-plot", default=None, help="Draw the overlay and the histogram.")
 @click.option("--contours/--no-contours", default=None, help="Write outlines as GeoJSON.")
 @click.option("--regions/--no-regions", default=None, help="Write a table of regions.")
-@click.option("--workers", type=click.IntRange(1), help="Processes.  [default: one per core]")
+@shared.workers
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each input.")
 def run_command(
     recipe: str,
@@ -84,7 +80,7 @@ def run_command(
         if as_json:
             print(json.dumps(record), flush=True)
         elif not record["error"]:
-            print(_printable(_describe(record)), flush=True)
+            print(shared.printable(_describe(record)), flush=True)
     if output is not None:
         _say(f"Results are in {output}")
     sys.exit(int(failed))
@@ -101,9 +97,5 @@ def _describe(record: dict[str, Any]) -> str:
 
 
 def _say(message: str) -> None:
-    print(_printable(message), file=sys.stderr)  # not click.echo: a progress bar swaps the stream
-
-
-def _printable(text: str) -> str:
-    """Escape what a terminal would obey in a file's name."""
-    return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)
+    # Not click.echo, because a progress bar swaps the stream.
+    print(shared.printable(message), file=sys.stderr)

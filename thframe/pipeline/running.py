@@ -85,7 +85,13 @@ class Method(NamedTuple):
     def threshold_together(self, surveys: Iterable[Survey]) -> Result:
         histogram, patches, units = Histogram([0]).occupied(), [], ""
         for survey in surveys:
-            histogram, units = histogram + survey.histogram, survey.units
+            if survey.histogram.total and histogram.total and survey.units != units:
+                raise InputError(
+                    f"the inputs cannot be pooled: a step put one in {units!r} "
+                    f"and another in {survey.units!r}; use a recipe without it"
+                )
+            histogram = histogram + survey.histogram
+            units = survey.units if survey.histogram.total else units
             patches += survey.patches
         return self._finished(select(histogram, self.recipe, self.seed, units, None, patches.copy))
 
