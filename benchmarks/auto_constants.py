@@ -18,7 +18,7 @@ from timing import print_table
 import thframe
 
 GRIDS = {
-    "edge-otsu": {"edge": (4, 5, 7), "mix": (0.1, 0.25, 0.4), "power": (0.8, 1)},
+    "edge-otsu": {"edge": (4, 5, 7), "mix": (0.1, 0.2, 0.4), "power": (0.8, 1)},
     "compressed-otsu": {"power": (0.6, 0.8, 1), "cap": (0.05, 0.15, 0.3)},
 }
 SETTINGS = [

@@ -74,7 +74,7 @@ def _cut_above_background(field: Field, ceiling: float) -> int:
     above = field.levels > ceiling
     typical = quantile(field.levels[above], field.counts[above], 0.5)
     floor = _background_ceiling(field, strays=max(1, STRAYS * field.counts[above].sum()))
-    lowest = _cut_at(field, floor or ceiling)
+    lowest = _cut_at(field, ceiling if floor is None else floor)
     axis = field.levels.clip(field.fenced[0], typical)
     return lowest + int(unexplained(axis, field.counts)[lowest:].argmin())
 

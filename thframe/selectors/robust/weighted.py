@@ -26,10 +26,6 @@ STEEP = 0.5  # of the steepest step on the same slope
 KNEE = 0.05  # offset of the logarithm that first finds bright objects roughly
 
 
-def _power_option() -> float:
-    return option(0.8, "Exponent of the gray axis, for bright objects.", above=0, maximum=4)
-
-
 @attrs.frozen(kw_only=True)
 class CompressedOtsu(Selector):
     """Otsu on an axis that gives outliers and the brightest objects less say.
@@ -41,7 +37,7 @@ class CompressedOtsu(Selector):
     name = "compressed-otsu"
     many_classes = auto_classes = True
 
-    power: float = _power_option()
+    power: float = option(0.8, "Exponent of the gray axis, for bright objects.", above=0, maximum=4)
     cap: float = option(
         0.15, "Share of the object, at its far end, that is levelled.", minimum=0, maximum=0.9
     )
@@ -51,10 +47,12 @@ class CompressedOtsu(Selector):
         if task.classes != 2:
             return _many_classes(field)
         lifted = (field.axis - field.axis[0]) / (field.axis[-1] - field.axis[0])
-        rough = np.log(lifted + KNEE) if task.foreground == "bright" else lifted
+        # Emission has no bound, but darkness ends at black, so dark objects keep a straight axis.
+        is_bright = task.foreground == "bright"
+        rough = np.log(lifted + KNEE) if is_bright else lifted
         first = unexplained(rough, field.counts).argmin() + 1
         top = quantile(lifted[first:], field.counts[first:], 1 - self.cap)
-        axis = _compressed(field, np.minimum(lifted, top), self.power)
+        axis = np.minimum(lifted, top) ** (self.power if is_bright else 1)
         return settled(field, int(unexplained(axis, field.counts).argmin()))
 
 
@@ -73,9 +71,9 @@ class EdgeOtsu(Selector):
         5.0, "A step of this many median steps counts as half an edge.", minimum=1, maximum=1000
     )
     mix: float = option(
-        0.25, "Weight of the edges' two ends in the histogram.", minimum=0, maximum=0.99
+        0.2, "Weight of the edges' two ends in the histogram.", minimum=0, maximum=0.99
     )
-    power: float = _power_option()
+    power: float = option(0.8, "Exponent of the gray axis, from its dark end.", above=0, maximum=4)
     otherwise: Selector = option(
         CompressedOtsu(), "What decides without pixels, without edges or for more classes."
     )
@@ -113,7 +111,8 @@ class EdgeOtsu(Selector):
         # edges are half object and half background, so mixing them in evens the classes.
         ends = np.bincount(low, energy, size) + np.bincount(high, energy, size)
         mixed = (1 - self.mix) * field.counts / field.total + self.mix * ends / ends.sum()
-        return int((kept / unexplained(_compressed(field, capped, self.power), mixed)).argmax())
+        brightness = capped - capped[0] if field.side > 0 else capped[-1] - capped
+        return int((kept / unexplained(brightness**self.power, mixed)).argmax())
 
 
 def _steepest_parts(rises: Floats, least: float) -> Mask:
@@ -123,11 +122,6 @@ def _steepest_parts(rises: Floats, least: float) -> Mask:
     starts = np.flatnonzero(np.diff(directions, prepend=2))
     steepest = np.maximum.reduceat(steps, starts).repeat(np.diff(starts, append=len(steps)))
     return (steps > least) & (steps > 1.001 * STEEP * steepest)
-
-
-def _compressed(field: Field, axis: Floats, power: float) -> Floats:
-    """Bend the axis for bright objects only: emission has no bound, but darkness ends at black."""
-    return (axis - axis[0]) ** power if field.side > 0 else axis
 
 
 def _many_classes(field: Field) -> Selection:
