@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.filters import threshold_otsu
 
+import thframe
 from thframe.api import segment_together
 from thframe.batch.inputs import output_stems
 from thframe.batch.job import Item, Outcome
