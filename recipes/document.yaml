@@ -1,11 +1,12 @@
 description: Ink on stained or unevenly lit paper.
 foreground: dark
 prepare:
+  - scan-border
   - {use: measure-scale, exponent: 0.75, limit: 0.05}
   - {use: smooth, sigma: 0.08}
-  - {use: flatten, width: 3, relative: true, follow: 0.7}
-  - {use: scale-to-edges, outline: 0.39, least: 0.1}
+  - {use: flatten, width: 3, widest: 15, relative: true, follow: 0.7}
+  - {use: scale-to-edges, least: 0.1}
 selector: {use: fixed, thresholds: 0}
 refine:
-  - {use: remove-weak, edge: 0.8}
+  - {use: remove-weak, edge: 0.75}
   - {use: remove-small, area: 1}

@@ -5,7 +5,7 @@ prepare:
   - {use: smooth, sigma: 0.02}
   - {use: flatten, width: 2}
   - denoise
-  - scale-to-peaks
+  - {use: scale-to-peaks, outline: 0.42}
 selector: {use: fixed, thresholds: 0}
 refine:
   - {use: remove-weak, edge: 0.4}

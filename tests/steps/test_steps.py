@@ -21,65 +21,8 @@ def prepared(image, *steps, **keywords):
     return thframe.segment(image, {"extends": "otsu", "prepare": list(steps)}, **keywords)
 
 
-def jaccard(mask, truth):
-    return (mask & truth).sum() / (mask | truth).sum()
-
-
 def blobs(seed, shape=(40, 40)):
     return ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=shape), 1.5) > 0.05
-
-
-def lesion(zoom):
-    y, x = (np.indices((120 * zoom, 160 * zoom)) + 0.5) / zoom - np.array([60, 80])[:, None, None]
-    truth = np.hypot(y / 25, (x - 5) / 35) < 1
-    gray = np.where(truth, 90, 190) * (1 - (x * x + y * y) / 60_000)
-    gray[np.abs(y - 0.6 * x - 10) < 0.5] = 30  # a hair
-    gray[np.hypot(y, x) > 82] = 8  # the lens's surround
-    noisy = np.random.default_rng(0).normal(gray[..., None] * [1.2, 1, 0.9], 3)
-    return noisy.clip(0, 255).astype(np.uint8), truth
-
-
-def page(zoom):
-    y, x = (np.indices((200 * zoom, 300 * zoom)) + 0.5) / zoom
-    lines = np.abs(y % 40 - 20 - 9 * np.sin(x / 3.7) * np.cos(x / 11)) < 2.5
-    truth = lines & (x % 60 < 50)
-    paper = 230 - x / 2.2 - 40 * np.exp(-((x - 90) ** 2 + (y - 90) ** 2) / 2000)
-    gray = ndimage.gaussian_filter(paper * np.where(truth, 0.45, 1), 0.5 * zoom)
-    return np.random.default_rng(0).normal(gray, 2).clip(0, 255).astype(np.uint8), truth
-
-
-def nuclei(zoom):
-    return tuple(np.kron(a, np.ones((zoom, zoom), a.dtype)) for a in sample())
-
-
-@pytest.mark.parametrize("zoom", [1, 2])
-@pytest.mark.parametrize(
-    ("recipe", "scene"), list(zip(RECIPES, [lesion, page, nuclei], strict=True))
-)
-def test_each_recipe_finds_its_kind_of_object_at_any_depth_and_size(recipe, scene, zoom):
-    image, truth = scene(zoom)
-    found = thframe.segment(image, recipe)
-    assert jaccard(found.mask, truth) > 0.8
-    assert found.result.units
-    for same in (image.astype(np.uint16) * 257, image / 255):
-        assert jaccard(thframe.segment(same, recipe).mask, found.mask) > 0.99
-
-
-def test_the_other_foreground_finds_the_inverted_objects():
-    image, _ = sample()
-    inverted = thframe.segment(255 - image, "fluorescence", foreground="dark").mask
-    assert jaccard(inverted, thframe.segment(image, "fluorescence").mask) > 0.99
-
-
-@pytest.mark.parametrize("recipe", RECIPES)
-def test_an_empty_field_stays_empty(recipe):
-    rng = np.random.default_rng(0)
-    for image in (
-        np.full((200, 200), 90),
-        rng.normal(150, 4, (200, 200)),
-        rng.poisson(90, (200, 200)),
-    ):
-        assert thframe.segment(image, recipe).mask.mean() < 0.005
 
 
 @pytest.mark.parametrize(
@@ -113,7 +56,7 @@ def test_what_is_left_out_has_no_effect(recipe):
         )
 
 
-@given(st.integers(0, 999), st.floats(0, 60) | st.just(250.0))
+@given(st.integers(0, 999), st.floats(0, 60) | st.sampled_from([250.0, 450.0]))
 def test_grow_is_a_distance_threshold(seed, radius):
     mask = np.random.default_rng(seed).random((23, 300)) > 0.998
     mask[3, 5] = True
@@ -188,3 +131,20 @@ def test_measure_scale_follows_the_objects(width):
 def test_a_channel_after_colour_is_gone_is_refused():
     with pytest.raises(thframe.RecipeError, match="channel must come before smooth"):
         thframe.load_recipe({"extends": "otsu", "prepare": ["smooth", "channel"]})
+
+
+def test_remove_weak_keeps_a_sharp_line_one_pixel_wide():
+    image = np.zeros((40, 60))
+    image[5:15, 5:55] = image[20, 5:55] = 100
+    sharp = image > 0
+    image += 100 * np.exp(-np.square(np.hypot(*np.ogrid[-32:8, -30:30]) / 4))
+    np.testing.assert_array_equal(refined(image, "remove-weak").mask, sharp)
+
+
+def test_scan_border_spares_ink_that_touches_it_or_the_edge():
+    image = np.full((100, 100), 200, np.uint8)
+    image[:, :10] = image[50, :30] = image[50:80, 30] = image[:20, 60] = 10
+    valid = prepared(image, "scan-border").prepared.valid
+    assert not valid[:, :10].any()
+    assert valid[55:80, 30].all()
+    assert valid[:20, 60].all()

@@ -19,7 +19,7 @@ from thframe.steps.regions import (
 from thframe.steps.scale import MeasureScale
 from thframe.steps.smoothing import Denoise, RemoveHair, Smooth
 from thframe.steps.values import Channel, Log, Power
-from thframe.steps.vignette import FieldOfView
+from thframe.steps.vignette import FieldOfView, ScanBorder
 
 PREPARE_STEPS = (
     Channel,
@@ -33,6 +33,7 @@ PREPARE_STEPS = (
     RemoveShading,
     ScaleToEdges,
     ScaleToPeaks,
+    ScanBorder,
     Smooth,
 )
 REFINE_STEPS = (

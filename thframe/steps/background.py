@@ -7,22 +7,32 @@ import numpy as np
 
 from thframe.core.arrays import Floats, Mask
 from thframe.core.component import option
+from thframe.core.regions import label_regions
+from thframe.steps import estimates
 from thframe.steps.estimates import background, rough_cut, sample
-from thframe.steps.filters import blur, coarsen, enlarge, opening, ratio
+from thframe.steps.filters import blur, coarsen, enlarge, on_edge, opening, ratio
+from thframe.steps.morphology import grow
 from thframe.steps.plane import Plane, PlaneFilter
 
 NARROWEST_WINDOW = 14  # pixels; a narrower one would follow the noise
 BLOCKS_PER_WINDOW = 7
+SOLID = 0.9  # of the typical height; anything wide and fainter is a stain
 
 
 @attrs.frozen(kw_only=True)
 class Flatten(PlaneFilter):
-    """Subtracts the background, which is whatever is wider than a window. Dark objects go negative."""
+    """Subtracts the background: whatever is wider than a window. Dark objects go negative."""
 
     name = "flatten"
 
     width: float = option(
         0.25, "The window, in scales; wider than any object.", above=0, maximum=100
+    )
+    widest: float = option(
+        0.0,
+        "Spares wider objects, up to this many scales, if as strong as the rest; 0 for none.",
+        minimum=0,
+        maximum=1000,
     )
     relative: bool = option(False, "Give contrast as a share of the light, as suits ink.")
     follow: float = option(
@@ -39,22 +49,34 @@ class Flatten(PlaneFilter):
 
     def filter(self, plane: Plane) -> Floats:
         upright, valid = plane.upright(plane.values), plane.valid
-        floor = _floor(upright, valid, max(self.width * plane.scale, NARROWEST_WINDOW))
-        heights, light = upright - floor, np.abs(floor)
-        # Or a later step would scale rounding errors up into objects.
-        heights *= np.abs(heights) > 100 * np.finfo(heights.dtype).eps * light
-        if self.relative:  # blending in the mean light keeps a black margin's noise small
-            heights = ratio(1.5 * heights, light + 0.5 * sample(light, valid).mean())
+        width = max(self.width * plane.scale, NARROWEST_WINDOW)
+        floor = _floor(upright, valid, width)
+        if self.follow:  # the blur would leave a band along a step, such as the paper's edge
+            floor = np.maximum(floor, opening(upright, width, valid))
+        heights = self._above(upright, floor, valid)
+        if self.widest * plane.scale > width:
+            wide = _floor(upright, valid, self.widest * plane.scale)
+            typical = estimates.heights(heights, valid, 1).typical
+            solid = _inland(self._above(floor, wide, valid) > SOLID * typical)
+            if solid.any():
+                heights = np.where(grow(solid, width), self._above(upright, wide, valid), heights)
         level, _, cut = background(sample(heights, valid))
         heights -= level  # an opening runs along the bottom of the noise, not its middle
         if self.follow:
             between = (heights <= cut - level) & (True if valid is None else valid)
-            sigma = max(
-                self.follow * plane.scale, 3
-            )  # any less, and each pixel is its own background
+            # Under 3 pixels, each would be its own background.
+            sigma = max(self.follow * plane.scale, 3)
             heights -= blur(heights * between, sigma) / (blur(between, sigma) + 0.02)
             heights -= background(sample(heights, valid)).level
         return plane.upright(heights)
+
+    def _above(self, values: Floats, floor: Floats, valid: Mask | None) -> Floats:
+        heights, light = values - floor, np.abs(floor)
+        # Or a later step would scale rounding errors up into objects.
+        heights *= np.abs(heights) > 100 * np.finfo(heights.dtype).eps * light
+        if self.relative:  # blending in the mean light keeps a black margin's noise small
+            return ratio(1.5 * heights, light + 0.5 * sample(light, valid).mean())
+        return heights
 
 
 @attrs.frozen(kw_only=True)
@@ -97,6 +119,14 @@ class RemoveShading(PlaneFilter):
         y, x = ((np.arange(n, dtype=small.dtype) - (n - 1) / 2) / side for n in plane.shape)
         dome = (middle + down * y + bend * y * y)[:, None] + (across * x + bend * x * x)
         return plane.values / np.maximum(dome, least)
+
+
+def _inland(mask: Mask) -> Mask:
+    """Drop the regions that reach the image's edge, such as a scanner's black border."""
+    labels, count = label_regions(mask, "YX")
+    kept = np.arange(count + 1) > 0
+    kept[on_edge(labels)] = False
+    return kept.take(labels)
 
 
 def _floor(values: Floats, valid: Mask | None, width: float) -> Floats:

@@ -7,8 +7,18 @@ import numpy as np
 
 from thframe.core.arrays import Floats
 from thframe.core.component import option
-from thframe.steps.estimates import Heights, heights
-from thframe.steps.filters import TINY, blur, coarsen, enlarge, highest, shrink, slope_squared
+from thframe.steps.estimates import Heights, heights, sample
+from thframe.steps.filters import (
+    TINY,
+    blur,
+    coarsen,
+    enlarge,
+    highest,
+    opening,
+    shrink,
+    slope_squared,
+)
+from thframe.steps.morphology import grow
 from thframe.steps.plane import Plane, PlaneFilter
 
 
@@ -47,6 +57,9 @@ class ScaleToPeaks(LocalContrast):
     compression = 0.5
 
     reach: float = option(0.4, "How far to look for a peak, in scales.", above=0, maximum=100)
+    speck: float = option(
+        0.25, "Narrower bright spots are not peaks; in scales.", minimum=0, maximum=100
+    )
     floor: float = option(
         0.3, "The least peak, as a share of the typical one.", above=0, maximum=100
     )
@@ -61,6 +74,7 @@ class ScaleToPeaks(LocalContrast):
         factor = max(1, min(int(self.reach * plane.scale / 4), *plane.shape))
         radius = self.reach * plane.scale / factor
         small, known = coarsen(values, plane.valid, factor)
+        small = opening(small, self.speck * plane.scale / factor, known)
         peaks = blur(highest(small, 2 * radius, known), 0.4 * radius, known)
         local = overall.typical * np.maximum(peaks / overall.typical, self.floor) ** self.strength
         return np.maximum(local, self.noise * overall.noise), factor
@@ -75,7 +89,10 @@ class ScaleToEdges(LocalContrast):
 
     reach: float = option(0.2, "How far to look for edges, in scales.", above=0, maximum=100)
     floor: float = option(
-        0.7, "The least divisor, as a share of the typical height.", above=0, maximum=100
+        0.3, "The least divisor, as a share of the typical height.", above=0, maximum=100
+    )
+    clutter: float = option(
+        4.5, "The least divisor, in heights of stains and show-through.", minimum=0, maximum=1e6
     )
     noise: float = option(
         7.0, "The least divisor, in deviations of the noise.", minimum=0, maximum=1e6
@@ -91,7 +108,16 @@ class ScaleToEdges(LocalContrast):
         slopes = slope_squared(unit, plane.valid)
         total, weight = (blur(shrink(a, factor), sigma) for a in (slopes * unit, slopes))
         # Away from any edge, the typical height stands in.
-        prior = 0.1 * float(np.square(weight).sum()) / max(float(weight.sum()), TINY) + TINY
+        prior = 0.01 * float(np.square(weight).sum()) / max(float(weight.sum()), TINY) + TINY
         local = overall.typical * ((2 * total + prior) / (weight + prior))
-        least = max(self.floor * overall.typical, self.noise * overall.noise, self.least)
+        # A faint mark is ink on clean paper, but not on paper that is full of faint marks.
+        floor = max(self.floor, min(self.clutter * _clutter(unit, plane), 1))
+        least = max(floor * overall.typical, self.noise * overall.noise, self.least)
         return np.maximum(local, least), factor
+
+
+def _clutter(unit: Floats, plane: Plane) -> float:
+    """Return how high the background gets, in typical heights, away from any clear object."""
+    away = ~grow(unit > 0.5, 0.7 * plane.scale)
+    some = sample(unit, away if plane.valid is None else away & plane.valid)
+    return float(np.percentile(some, 97)) if some.size else 0.0

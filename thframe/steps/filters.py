@@ -18,7 +18,7 @@ def shrink(values: Array, factor: int) -> Floats:
 
 
 def enlarge(small: Floats, factor: int, shape: tuple[int, ...]) -> Floats:
-    """Undo `shrink` by linear interpolation. One axis at a time is far quicker than SciPy's zoom."""
+    """Undo `shrink` by linear interpolation. One axis at a time is quicker than SciPy's zoom."""
     if factor == 1:
         return small
     for axis in (1, 0):
@@ -83,6 +83,10 @@ def slope_squared(values: Floats, valid: Mask | None) -> Floats:
     total[1:-1] = np.square(down, out=down)
     total[:, 1:-1] += np.square(across, out=across)
     return total
+
+
+def on_edge(values: Array) -> Array:
+    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
 
 
 def distance_from_centre(shape: tuple[int, ...]) -> Floats:

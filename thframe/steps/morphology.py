@@ -10,24 +10,28 @@ from thframe.core.component import option
 from thframe.steps.filters import blur
 from thframe.steps.plane import Plane, PlaneRefinement
 
-WIDEST_BY_SHIFTS = 200
+WIDEST_BY_SHIFTS = 400
 
 
 def grow(mask: Mask, radius: float) -> Mask:
-    """Dilate by a disc. Shifted copies, a few for each pixel of radius, beat a distance transform."""
+    """Dilate by a disc. Shifting packed bits beats a distance transform, unless it is huge."""
     if radius > WIDEST_BY_SHIFTS and mask.any():
         from scipy import ndimage
 
         return ndimage.distance_transform_edt(~mask) <= radius
-    grown, widened, reach = mask.copy(), mask.copy(), 0
-    for row in range(int(min(radius, WIDEST_BY_SHIFTS)), -1, -1):
-        while reach < min(int(math.sqrt(radius**2 - row**2)), WIDEST_BY_SHIFTS):
+    radius = min(radius, WIDEST_BY_SHIFTS)
+    bits = np.packbits(mask, axis=1)
+    grown, tall, reach = np.zeros_like(bits), bits.copy(), 0
+    for column in range(int(radius), -1, -1):  # each round widens the columns added before it
+        while reach < int(math.sqrt(radius**2 - column**2)):
             reach += 1
-            widened[:, reach:] |= mask[:, :-reach]
-            widened[:, :-reach] |= mask[:, reach:]
-        grown[row:] |= widened[: -row or None]
-        grown[: -row or None] |= widened[row:]
-    return grown
+            tall[reach:] |= bits[:-reach]
+            tall[:-reach] |= bits[reach:]
+        wider = tall | grown | grown << 1 | grown >> 1
+        wider[:, :-1] |= grown[:, 1:] >> 7
+        wider[:, 1:] |= grown[:, :-1] << 7
+        grown = wider
+    return np.unpackbits(grown, axis=1, count=mask.shape[1]).view(bool)
 
 
 @attrs.frozen(kw_only=True)

@@ -25,7 +25,7 @@ class Plane:
     def values(self) -> Floats:
         """Finite floats: 0 where left out, so that a weight of zero removes them."""
         pixels = self.image.pixels.reshape(self.shape)
-        values = pixels.astype(
+        values: Floats = pixels.astype(
             np.float32 if np.can_cast(pixels.dtype, np.float32) else np.float64, copy=False
         )
         return values if self.valid is None else np.where(self.valid, values, 0)

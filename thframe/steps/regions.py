@@ -8,7 +8,7 @@ from thframe.core.component import option
 from thframe.core.image import Image
 from thframe.core.regions import label_regions
 from thframe.core.step import RefineStep
-from thframe.steps.filters import distance_from_centre, slope_squared
+from thframe.steps.filters import distance_from_centre, on_edge
 from thframe.steps.plane import Plane, PlaneRefinement
 
 
@@ -48,12 +48,17 @@ class RemoveWeak(RegionFilter):
     )
 
     def keeps(self, labels: Integers, mask: Mask, plane: Plane) -> Mask:
-        outline = mask.copy()
-        outline[1:-1, 1:-1] &= ~(
-            mask[2:, 1:-1] & mask[:-2, 1:-1] & mask[1:-1, 2:] & mask[1:-1, :-2]
-        )
-        slopes, owners = np.sqrt(slope_squared(plane.values, plane.valid)[outline]), labels[outline]
-        return np.bincount(owners, slopes) >= self.edge * np.median(slopes) * np.bincount(owners)
+        # Steps across the outline, since a central difference is 0 on a line one pixel wide.
+        steps, sides = [], []
+        for before, after in (np.s_[:-1, 1:], (np.s_[:, :-1], np.s_[:, 1:])):
+            crossed = mask[before] != mask[after]
+            if plane.valid is not None:
+                crossed &= plane.valid[before] & plane.valid[after]
+            steps.append(np.abs(plane.values[before][crossed] - plane.values[after][crossed]))
+            sides.append(np.maximum(labels[before][crossed], labels[after][crossed]))
+        slopes, owners, count = np.concatenate(steps), np.concatenate(sides), labels.max() + 1
+        least = self.edge * np.median(slopes) if slopes.size else 0
+        return np.bincount(owners, slopes - least, count) >= 0
 
 
 @attrs.frozen(kw_only=True)
@@ -63,7 +68,7 @@ class RemoveFaint(RegionFilter):
     name = "remove-faint"
 
     contrast: float = option(
-        0.05, "The least difference of means, as a share of the background's.", minimum=0
+        0.09, "The least difference of means, as a share of the background's.", minimum=0
     )
 
     def keeps(self, labels: Integers, mask: Mask, plane: Plane) -> Mask:
@@ -144,6 +149,6 @@ class FillHoles(PlaneRefinement):
         filled = np.ones(count + 1, bool)
         if self.area is not None:
             filled = np.bincount(labels.ravel()) <= self.area * plane.scale**2
-        filled[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = False
+        filled[on_edge(labels)] = False
         filled[0] = True
         return filled.take(labels)

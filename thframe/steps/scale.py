@@ -17,7 +17,7 @@ LAGS_PER_OCTAVE = 3
 
 @attrs.frozen(kw_only=True)
 class MeasureScale(PrepareStep):
-    """Makes the objects' typical width, such as a stroke's or a nucleus's, the scale of later steps.
+    """Makes the objects' typical width, such as a stroke's, the scale of later steps.
 
     The mean squared difference between pixels grows with their distance until that passes the
     objects' width, and then levels off. Divided by a power of the distance, it peaks at the bend.

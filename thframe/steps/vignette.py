@@ -1,4 +1,4 @@
-"""Find the round field of a lens."""
+"""Leave out what surrounds the picture: the rim of a lens, or the border of a scan."""
 
 import attrs
 import numpy as np
@@ -9,26 +9,21 @@ from thframe.core.image import Image
 from thframe.core.step import PrepareStep
 from thframe.steps.estimates import sample
 from thframe.steps.filters import coarsen, distance_from_centre, enlarge
+from thframe.steps.morphology import grow
 from thframe.steps.plane import Plane, planes_of
 
 RINGS = 50
 
 
 @attrs.frozen(kw_only=True)
-class FieldOfView(PrepareStep):
-    """Leaves out the dark surround of a round lens, if there is one. Put it before `channel`.
+class Surround(PrepareStep):
+    """Leaves out a surround that is dark in every colour."""
 
-    The surround is dark in every colour, reaches a corner, and lies on rings that are mostly dark.
-    The last test spares a dark object that touches it.
-    """
-
-    name = "field-of-view"
     takes_channels = True
 
-    darkness: float = option(
-        0.6, "The surround is under this share of the bright level.", above=0, below=1
-    )
-    margin: float = option(0.02, "How much more to leave out along its edge, in scales.", minimum=0)
+    def inside(self, plane: Plane) -> Mask | None:
+        """Return the pixels to keep, or None if there is no surround."""
+        raise NotImplementedError
 
     def apply(self, image: Image) -> Image:
         light = image.finite()
@@ -37,11 +32,27 @@ class FieldOfView(PrepareStep):
             light = light.replace(pixels=brightest, axes=image.axes[:-1])
         keep = np.ones(image.shape, bool)
         for window, plane in planes_of(light):
-            if (inside := self._inside(plane)) is not None:
+            if (inside := self.inside(plane)) is not None and inside.any():
                 keep[window] = inside.reshape(plane.image.shape)
         return image.keeping(keep)
 
-    def _inside(self, plane: Plane) -> Mask | None:
+
+@attrs.frozen(kw_only=True)
+class FieldOfView(Surround):
+    """Leaves out the dark surround of a round lens, if there is one. Put it before `channel`.
+
+    The surround is dark in every colour, reaches a corner, and lies on rings that are mostly dark.
+    The last test spares a dark object that touches it.
+    """
+
+    name = "field-of-view"
+
+    darkness: float = option(
+        0.6, "The surround is under this share of the bright level.", above=0, below=1
+    )
+    margin: float = option(0.02, "How much more to leave out along its edge, in scales.", minimum=0)
+
+    def inside(self, plane: Plane) -> Mask | None:
         from scipy import ndimage
 
         factor = max(1, min(plane.shape) // 128)
@@ -56,5 +67,32 @@ class FieldOfView(PrepareStep):
             return None
         surround &= radius > dark_rings[0] / RINGS - 0.05
         distance = ndimage.distance_transform_edt(~surround).astype(np.float32) * factor
-        inside = enlarge(distance, factor, plane.shape) > self.margin * plane.scale
-        return inside if inside.any() else None
+        return enlarge(distance, factor, plane.shape) > self.margin * plane.scale
+
+
+@attrs.frozen(kw_only=True)
+class ScanBorder(Surround):
+    """Leaves out the black border of a scan, along each side that is mostly black."""
+
+    name = "scan-border"
+
+    darkness: float = option(
+        0.3, "The border is under this share of the bright level.", above=0, below=1
+    )
+    margin: float = option(
+        0.005, "How much more to leave out along its edge, in scales.", minimum=0, maximum=100
+    )
+
+    def inside(self, plane: Plane) -> Mask | None:
+        factor = max(1, min(plane.shape) // 256)
+        light, known = coarsen(plane.values, plane.valid, factor)
+        is_dark = light < self.darkness * np.percentile(sample(light, known), 85)
+        border = np.zeros_like(is_dark)
+        for turns in range(4):
+            dark, found = np.rot90(is_dark, turns), np.rot90(border, turns)
+            if dark[0].mean() > 0.5:  # straight runs, so as not to spread through touching ink
+                found |= np.logical_and.accumulate(dark, axis=0)
+        if not border.any():
+            return None
+        border = grow(border, 1 + self.margin * plane.scale / factor)
+        return enlarge(border.astype(np.float32), factor, plane.shape) < 0.5
