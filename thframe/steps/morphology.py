@@ -5,7 +5,7 @@ import math
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Mask
+from thframe.core.arrays import Array, Mask
 from thframe.core.component import option
 from thframe.steps.filters import blur
 from thframe.steps.plane import Plane, PlaneRefinement
@@ -20,7 +20,7 @@ def grow(mask: Mask, radius: float) -> Mask:
 
         return ndimage.distance_transform_edt(~mask) <= radius
     radius = min(radius, WIDEST_BY_SHIFTS)
-    bits = np.packbits(mask, axis=1)
+    bits: Array = np.packbits(mask, axis=1)
     grown, tall, reach = np.zeros_like(bits), bits.copy(), 0
     for column in range(int(radius), -1, -1):  # each round widens the columns added before it
         while reach < int(math.sqrt(radius**2 - column**2)):
