@@ -11,14 +11,17 @@ from thframe.core.effort import cores
 Work = Callable[[], object]
 
 
-def side_by_side(*works: Work, seconds: float = 1.0) -> list[float]:
+def side_by_side(*works: Work, seconds: float = 1.0, rounds: int = 9) -> list[float]:
     """Return each work's median time. They take turns, so that a busy moment hits all alike."""
-    first = [_once(work) for work in works]
-    if max(first) < 2:  # let caches fill and kernels load
-        first = [min(_once(work), _once(work)) for work in works]
-    rounds = max(1, min(9, int(seconds * 3 / sum(first))))
+    first = [_once(work) for work in works]  # lets caches fill and kernels load
+    first = [took if took > 1 else _once(work) for work, took in zip(works, first, strict=True)]
+    if min(first) > 5:
+        return first
     repeats = [max(1, min(2000, int(seconds / 20 / took))) for took in first]
-    times = [[_once(w, n) for w, n in zip(works, repeats, strict=True)] for _ in range(rounds)]
+    times = [
+        [_once(work, count) for work, count in zip(works, repeats, strict=True)]
+        for _ in range(max(1, min(rounds, int(seconds * 3 / sum(first)))))
+    ]
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 

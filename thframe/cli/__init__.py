@@ -1,5 +1,8 @@
 """The command line. A command's module is imported only when that command is wanted."""
 
+import atexit
+import gc
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -44,4 +47,7 @@ def main() -> None:
     """Pick image thresholds from histograms. Start with `thframe demo`."""
     from thframe.core.effort import expect_short_life
 
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    atexit.register(gc.freeze)  # nor is there a need to look for any on the way out
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # work is spread by input, not by matrix
     expect_short_life()

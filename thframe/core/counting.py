@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
-from thframe.core.arrays import Array, Integers
+from thframe.core.arrays import Array, Floats, Integers
 from thframe.core.effort import in_shares, worth_compiling
 from thframe.core.levels import MAX_LEVELS, Levels, bounded, collapse, merge, widen
 
 SORT_BLOCK = 1 << 22
-SAMPLE = MAX_LEVELS * 5 // 4  # enough to prove that an image has too many levels to keep
+SAMPLE = 1 << 14
+DISTINCT_SHARE = 0.9  # a sample from `MAX_LEVELS` levels repeats itself more than this
 MAX_CELLS = 1 << 18
 
 
@@ -22,7 +23,7 @@ def count(pixels: Array) -> Levels:
         return _count_narrow(flat)
     if flat.dtype.kind == "f" and flat.itemsize not in (4, 8):
         flat = flat.astype(np.float32 if flat.itemsize < 4 else np.float64)
-    if flat.size > 4 * SAMPLE and worth_compiling(flat.size * 6e-9):
+    if flat.size > 8 * SAMPLE and worth_compiling(flat.size * 6e-9):
         return _count_in_cells(flat)
     return _count_by_sorting(flat)
 
@@ -69,42 +70,46 @@ def _count_by_sorting(flat: Array) -> Levels:
 
 def _count_in_cells(flat: Array) -> Levels:
     """Count in a dense table laid out from a sample, and sort only what misses the table."""
+    sample = _count_by_sorting(flat[:: (flat.size // SAMPLE - 1) | 1])
+    values = sample.values.astype(np.float64)
+    safe = 1e100 if flat.dtype.kind == "f" else 2**52
+    if len(values) < 2 or not 1e-100 < max(-values[0], values[-1]) < safe:
+        return _count_by_sorting(flat)
+    gaps = np.diff(values)
+    # The length of the axis that is densely covered: far tails and wide gaps add no levels.
+    covered = np.partition(gaps, usual := len(gaps) * 99 // 100)[: usual + 1].sum()
+    if len(values) > DISTINCT_SHARE * sample.counts.sum():
+        # Aim a little finer than the final width. Ending with too many levels proves that it was.
+        width = 2.0 ** math.floor(math.log2(covered / MAX_LEVELS / 1.1))
+        if (
+            table := _tally_cells(flat, values, width, exact=False)
+        ).width > width or not table.width:
+            return table
+    width = 2.0 ** math.floor(math.log2(max(gaps.min(), 2 * covered / MAX_CELLS)))
+    return _tally_cells(flat, values, width, exact=True)
+
+
+def _tally_cells(flat: Array, sample: Floats, width: float, exact: bool) -> Levels:
     from thframe.core.counting_kernels import tally_cells
 
-    sample = _count_by_sorting(flat[:: (flat.size // SAMPLE - 1) | 1])
-    if len(sample.values) < 2 or (layout := _lay_out_cells(sample)) is None:
-        return _count_by_sorting(flat)
-    width, first, size = layout
-
-    def count_share(share: slice) -> list[Levels]:
-        owners, counts, missed = tally_cells(flat[share], 1 / width, first, size, not sample.width)
-        cells = (counts > 0).nonzero()[0]
-        values = (first + cells) * width if sample.width else owners[cells]
-        table = Levels(values.astype(sample.values.dtype), counts[cells], sample.width)
-        return [table, _count_by_sorting(missed)]
-
-    return merge([table for tables in in_shares(count_share, flat.size) for table in tables])
-
-
-def _lay_out_cells(sample: Levels) -> tuple[float, float, int] | None:
-    """Return the width of a cell, the number of the first and how many, if floats can hold them."""
-    values = sample.values.astype(np.float64)
-    if (
-        not 1e-100
-        < max(-values[0], values[-1])
-        < (1e100 if sample.values.dtype.kind == "f" else 2**52)
-    ):
-        return None
-    width = sample.width
-    if not width:
-        # Fine enough to part the sample's levels, unless the table would then miss most of them.
-        low, high = values[len(values) // 50], values[-1 - len(values) // 50]
-        finest = max(np.diff(values).min(), 2 * (high - low) / MAX_CELLS)
-        width = 2.0 ** math.floor(math.log2(finest))
-    margin = (values[-1] - values[0]) / width / 4
-    middle = values[len(values) // 2] / width
+    low, middle, high = (sample[[0, len(sample) // 2, -1]] / width).tolist()
     if abs(middle) > 2**51:
-        return None
-    first = math.floor(max(values[0] / width - margin, middle - MAX_CELLS))
-    last = math.ceil(min(values[-1] / width + margin, middle + MAX_CELLS))
-    return width, float(first), last - first + 1
+        return _count_by_sorting(flat)
+    first = math.floor(max(low - (high - low) / 4, middle - MAX_CELLS))
+    size = math.ceil(min(high + (high - low) / 4, middle + MAX_CELLS)) - first + 1
+    kind = np.float64 if flat.dtype.kind == "f" else np.int64
+
+    def count_share(share: slice) -> tuple[Array, Integers, Levels]:
+        owners, counts, missed = tally_cells(flat[share], 1 / width, float(first), size, exact)
+        return owners, counts, _count_by_sorting(missed)
+
+    owners, tallies, missed = zip(*in_shares(count_share, flat.size), strict=True)
+    if exact:
+        tables = [
+            Levels(o[n > 0].astype(kind), n[n > 0]) for o, n in zip(owners, tallies, strict=True)
+        ]
+    else:
+        counts = sum(tallies[1:], tallies[0])
+        cells = (counts > 0).nonzero()[0]
+        tables = [Levels(((first + cells) * width).astype(kind), counts[cells], width)]
+    return merge([*tables, *missed])

@@ -8,7 +8,7 @@ from thframe.core.jit import kernel
 
 BLOCK = 1 << 30  # 32-bit counters cannot overflow within a block
 PAIRS_FROM = 1 << 19
-RUN = 64
+RUN = 256
 BATCH = 1024
 
 
@@ -38,12 +38,19 @@ def _tally_bytes(codes: Array) -> Integers:
     return counts
 
 
+@kernel()
 def _tally_byte_pairs(codes: Array) -> Integers:
     """Count two bytes with each increment."""
-    pairs = _tally_words(codes[: len(codes) // 2 * 2].view(np.uint16)).reshape(256, 256)
-    counts = pairs.sum(axis=0) + pairs.sum(axis=1)
+    pairs = _tally_words(codes[: len(codes) // 2 * 2].view(np.uint16))
+    counts, by_high = np.zeros(256, np.int64), np.zeros(256, np.int64)
+    for high in range(256):
+        row, total = pairs[256 * high :], 0
+        for low in range(256):
+            counts[low] += row[low]
+            total += row[low]
+        by_high[high] = total
     counts[codes[-1]] += len(codes) % 2
-    return counts
+    return counts + by_high
 
 
 @kernel()
@@ -111,4 +118,4 @@ def tally_cells(
                 if cells[i] == outside and np.isfinite(batch[i]):
                     missed[misses] = batch[i]
                     misses += 1
-    return owners, counts[:size], missed[:misses]
+    return owners[:size], counts[:size], missed[:misses]

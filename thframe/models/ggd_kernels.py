@@ -1,6 +1,6 @@
 """Generalized Gaussians, compiled.
 
-Numba calls the C library for `exp` and `log` one number at a time. The series here inline, so the
+Numba calls the C library for `exp` and `log` one number at a time. The polynomials here inline, so the
 loops over bins vectorise. The curves stay within 1e-8 of a component's height of the true ones.
 They live in this file because Numba's cache does not notice changes in another.
 """
@@ -11,6 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.extending import intrinsic
+from numpy.polynomial import Chebyshev, Polynomial
 
 from thframe.core.arrays import Floats
 from thframe.core.jit import REORDER, kernel
@@ -20,10 +21,19 @@ LOG2E = 1 / LN2
 MANTISSA = 52
 ROUNDER = 1.5 * 2.0**MANTISSA  # adding it leaves the nearest integer in the low bits
 ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
-EXP_SERIES = tuple(LN2**n / math.factorial(n) for n in range(8, -1, -1))
-ATANH_SERIES = tuple(2 * LOG2E / n for n in range(11, 0, -2))
 NEAREST = 1e-100  # keeps the logarithm finite at the mean
 LOWEST_POWER = -300.0  # keeps products of two values from turning denormal, which is slow
+
+
+def _polynomial(function: Any, degree: int, low: float, high: float) -> tuple[float, ...]:
+    """Return a near-minimax polynomial's coefficients, the highest power first."""
+    fitted = Chebyshev.interpolate(function, degree, [low, high]).convert(kind=Polynomial)
+    return tuple(fitted.coef[::-1].tolist())
+
+
+EXP_SERIES = _polynomial(np.exp2, 6, -0.5, 0.5)
+# log2(m) / s as a function of s², where s = (m - 1) / (m + 1) and m lies between √½ and √2.
+LOG_SERIES = _polynomial(lambda q: 2 * LOG2E * np.arctanh(q**0.5) / q**0.5, 3, 0, 0.0295)
 
 _inline = numba.njit(inline="always", error_model="numpy", fastmath={"contract"})
 
@@ -48,8 +58,7 @@ def _exp2(x: float) -> float:
     shifted = x + ROUNDER
     r = x - (shifted - ROUNDER)
     c = EXP_SERIES
-    high = (((c[0] * r + c[1]) * r + c[2]) * r + c[3]) * r + c[4]
-    series = (((high * r + c[5]) * r + c[6]) * r + c[7]) * r + c[8]
+    series = (((((c[0] * r + c[1]) * r + c[2]) * r + c[3]) * r + c[4]) * r + c[5]) * r + c[6]
     return _float(_bits(series) + (_bits(shifted) << MANTISSA))
 
 
@@ -58,8 +67,8 @@ def _log2(x: float) -> float:
     exponent = (_bits(x) - ROOT_HALF_BITS) >> MANTISSA
     mantissa = _float(_bits(x) - (exponent << MANTISSA))
     s = (mantissa - 1) / (mantissa + 1)
-    q, c = s * s, ATANH_SERIES
-    return exponent + s * (((((c[0] * q + c[1]) * q + c[2]) * q + c[3]) * q + c[4]) * q + c[5])
+    q, c = s * s, LOG_SERIES
+    return exponent + s * (((c[0] * q + c[1]) * q + c[2]) * q + c[3])
 
 
 @kernel(fastmath={"contract"})

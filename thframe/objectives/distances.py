@@ -25,6 +25,11 @@ class L2(LeastSquaresObjective):
     def total(self, squares: Floats, target: Floats) -> Floats:
         return squares / np.square(target).sum()
 
+    def cost(self, curves: Floats, target: Floats) -> Floats:
+        from thframe.objectives.distance_kernels import squared_distances
+
+        return self.total(squared_distances(curves, target), target)
+
 
 @attrs.frozen(kw_only=True)
 class Hellinger(LeastSquaresObjective):

@@ -39,7 +39,7 @@ class CuckooSearch(PopulationSearch):
             chance = rng.random(nests.shape)
             chance *= chance >= self.probability
             first = rng.permutation(len(nests))
-            second = np.roll(first, 1)  # never the same nest as `first`
+            second = np.concatenate([first[1:], first[:1]])  # never the same nest
             trials = problem.clip(nests + chance * (nests.take(first, 0) - nests.take(second, 0)))
             keep_better(nests, costs, trials, problem.cost(trials))
 

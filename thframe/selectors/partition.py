@@ -22,7 +22,7 @@ class Partition(NamedTuple):
 def best_partitions(costs: ClassCosts, fewest: int, most: int) -> list[Partition]:
     """Return the cheapest partition for each number of classes from `fewest` to `most`."""
     if most == 2:
-        totals = costs.of_halves()
+        totals = _halves(costs)
         cut = _first_least(totals)
         return [Partition([cut + 1], float(totals[cut]))]
     best, last_cut = _fill_tables(costs, most - 1)
@@ -36,6 +36,15 @@ def best_partitions(costs: ClassCosts, fewest: int, most: int) -> list[Partition
             cuts.insert(0, int(last_cut[layer, cuts[0]]))
         partitions.append(Partition(cuts, float(totals[cuts[-1]])))
     return partitions
+
+
+def _halves(costs: ClassCosts) -> Floats:
+    monge_cost = type(costs.criterion).monge_cost
+    if monge_cost is None or not worth_compiling(costs.levels * 1e-8):
+        return costs.of_halves()
+    from thframe.selectors.partition_kernels import monge_halves
+
+    return monge_halves(monge_cost, costs.terms)
 
 
 def _first_least(totals: Floats) -> int:
