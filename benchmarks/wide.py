@@ -33,6 +33,8 @@ from thframe.sample import sample
 Rows = Iterator[list[str]]
 Peer = Callable[[np.ndarray], object]
 
+SimpleITK.ProcessObject.SetGlobalWarningDisplay(False)
+
 INPUTS = {
     "64² uint8": (64, "uint8"),
     "1 MP uint8": (1000, "uint8"),

@@ -8,7 +8,7 @@ from thframe.core.jit import kernel
 
 BLOCK = 1 << 30  # 32-bit counters cannot overflow within a block
 PAIRS_FROM = 1 << 19
-RUN = 256
+RUN = 64
 BATCH = 1024
 
 

@@ -27,6 +27,8 @@ class Canvas(NamedTuple):
         """Return all of it as uint8, with `true` for a mask's foreground."""
         whole = np.empty(self.shape, np.uint8)
         for window, values in self.pieces(False):
+            if values.shape == self.shape:  # as it lies in memory, which for NIfTI is not C order
+                return self.as_bytes(values, true)
             whole[window] = self.as_bytes(values, true)
         return whole
 

@@ -1,6 +1,6 @@
 """Generalized Gaussians, compiled.
 
-Numba calls the C library for `exp` and `log` one number at a time. The polynomials here inline, so the
+Numba calls the C library for `exp` and `log` one number at a time. These polynomials inline, so the
 loops over bins vectorise. The curves stay within 1e-8 of a component's height of the true ones.
 They live in this file because Numba's cache does not notice changes in another.
 """

@@ -1,17 +1,15 @@
 """Selectors that give each level a degree of membership in its class."""
 
-from collections.abc import Callable
-
 import attrs
 import numpy as np
 
 from thframe.core.arrays import Floats, Integers
 from thframe.core.grid import dense
 from thframe.core.selection import Selector, Task
-from thframe.selectors.statistics import on_each_side
 
-MOST_BINS = 4096  # every cut weighs every bin
+MOST_BINS = 4096
 CUTS_AT_ONCE = 64
+SERIES_TERMS = 32
 
 
 @attrs.frozen(kw_only=True)
@@ -27,17 +25,8 @@ class Huang(Selector):
         membership = 1 / (1 + np.arange(1, levels[-1] + 1) / levels[-1])
         entropy = -membership * np.log(membership) - (1 - membership) * np.log1p(-membership)
         fuzziness = np.concatenate([[0], entropy])
-        low, high = np.floor(
-            np.divide(on_each_side(counts * levels), on_each_side(counts)) + 0.5
-        ).astype(np.intp)
-
-        def lower_class(levels: Integers, counts: Floats, means: Integers) -> Floats:
-            return _sum_below(
-                counts, lambda cuts, n: fuzziness[np.abs(levels[:n] - means[cuts, None])]
-            )
-
-        total = lower_class(levels, counts, low)
-        total += lower_class(levels[::-1], counts[::-1], high[::-1])[::-1]
+        total = _fuzziness_below(levels, counts, fuzziness)
+        total += _fuzziness_below(levels[::-1], counts[::-1], fuzziness)[::-1]
         return [bins.cut_after(int(levels[total.argmin()]))]
 
 
@@ -53,23 +42,30 @@ class Shanbhag(Selector):
         return [bins.cut_after(int(np.abs(imbalance).argmin()))]
 
 
-def _information(counts: Floats) -> Floats:
-    """Return the lower class's mean of −log(membership), for each cut."""
-    through = counts.cumsum()
-    before = through - counts
-
-    def surprise(cuts: slice, levels: int) -> Floats:
-        return -np.log(np.maximum(1 - before[:levels] * (0.5 / through[cuts, None]), 0.5))
-
-    return _sum_below(counts, surprise) / through[:-1]
-
-
-def _sum_below(counts: Floats, weigh: Callable[[slice, int], Floats]) -> Floats:
-    """Sum count × weight over the levels under each cut. `weigh` covers the first n levels."""
+def _fuzziness_below(levels: Integers, counts: Floats, fuzziness: Floats) -> Floats:
+    """Return the first class's summed fuzziness for each cut. Many cuts share one rounded mean."""
+    means = np.floor((counts * levels).cumsum() / counts.cumsum() + 0.5).astype(np.intp)
     sums = np.empty(len(counts) - 1)
     for first in range(0, len(sums), CUTS_AT_ONCE):
-        cuts = slice(first, min(first + CUTS_AT_ONCE, len(sums)))
-        weights = weigh(cuts, cuts.stop)
-        weights[:, first:] = np.tril(weights[:, first:])
-        sums[cuts] = np.einsum("cl,l->c", weights, counts[: cuts.stop])
+        stop = min(first + CUTS_AT_ONCE, len(sums))
+        distinct, which = np.unique(means[first:stop], return_inverse=True)
+        terms = fuzziness.take(np.abs(levels[:stop] - distinct[:, None])) * counts[:stop]
+        within = terms[:, first:].cumsum(axis=1)[which, np.arange(stop - first)]
+        sums[first:stop] = terms[:, :first].sum(axis=1)[which] + within
     return sums
+
+
+def _information(counts: Floats) -> Floats:
+    """Return the first class's mean of −log(1 − before / (2·through)), for each cut.
+
+    As a power series, the logarithm parts into running sums.
+    """
+    through = counts.cumsum()
+    unit = through[-1] * 1e-9  # the powers of 1e-9 to 1e9 stay within a float's range
+    before, cuts = (through - counts)[:-1] / unit, np.maximum(through[:-1] / unit, 1e-9)
+    terms, divisors, total = counts[:-1] / through[-1], np.ones(len(cuts)), np.zeros(len(cuts))
+    for power in range(1, SERIES_TERMS + 1):
+        terms *= before
+        divisors *= cuts
+        total += terms.cumsum() / divisors / (power * 2**power)
+    return total / through[:-1]

@@ -75,7 +75,7 @@ def _compile(cost: Callable[[Any, Any], Any]) -> tuple[Callable[..., int], Calla
         stop: int,
         finest: int,
     ) -> int:
-        """Fill the ends between `first` and `stop`, coarse to fine, down to a stride of `finest`."""
+        """Fill the ends from `first` to `stop`, coarse to fine, down to the stride `finest`."""
         before, floor = best[layer - 1], last_cut[layer - 1]
         here, cuts = best[layer], last_cut[layer]
         stride = 1

@@ -1,6 +1,6 @@
 """Selectors that read the outline of the histogram."""
 
-import itertools
+from functools import cache, reduce
 from typing import ClassVar
 
 import attrs
@@ -15,7 +15,7 @@ from thframe.core.selection import Selection, Selector, Task
 MOST_BINS = 4096
 PASSES_PER_OCTAVE = 2048
 STRAY_SHARE = 0.01
-THREE_BIN_MEAN = np.full(3, 1 / 3)
+STRIDE = 16  # passes taken at once
 
 
 @attrs.frozen(kw_only=True)
@@ -47,24 +47,29 @@ class BetweenPeaks(Selector):
         bins = dense(task.histogram, MOST_BINS)
         counts, total = np.pad(bins.counts, self.margin), bins.total
         values = bins.values[0] + bins.spacing * (np.arange(len(counts)) - self.margin)
-        for passes in itertools.count(1):
-            padded = np.concatenate([counts[:1], counts, counts[-1:]])
-            counts = np.convolve(padded, THREE_BIN_MEAN, "valid")
-            peaks = _peaks(counts)
+        passes, stride = 0, 1
+        while True:
+            ahead = _smoothed(counts, stride)
+            peaks = _peaks(ahead)
             # The extreme values are occupied by definition, so a stray pixel makes a peak there.
-            stray = STRAY_SHARE * total / passes**0.5
-            first = int(peaks[0] == 0 and counts[0] < stray)
-            stop = len(peaks) - int(peaks[-1] == len(counts) - 1 and counts[-1] < stray)
-            if stop - first <= 2:
+            stray = STRAY_SHARE * total / (passes + stride) ** 0.5
+            first = int(peaks[0] == 0 and ahead[0] < stray)
+            stop = len(peaks) - int(peaks[-1] == len(ahead) - 1 and ahead[-1] < stray)
+            if stop - first > 2:
+                counts, passes = ahead, passes + stride
+                if passes % PASSES_PER_OCTAVE == 0:  # by now half the bins hold the same curve
+                    values, counts = values[::2], counts[::2]
+                stride = STRIDE if passes % STRIDE == 0 and len(counts) > STRIDE else 1
+            elif stride > 1:
+                stride = 1  # go over the last stretch again, to find the first such pass
+            else:
                 break
-            if passes % PASSES_PER_OCTAVE == 0:  # by now half the bins hold the same curve
-                values, counts = values[::2], counts[::2]
         if stop - first == 2 or len(peaks) > 2:
             peaks = peaks[first:stop]
         if len(peaks) < 2:
             reason = "the smoothed histogram has one peak, so the cut is by the triangle method"
             return Selection(Triangle().select(task), reason)
-        smoothed = Histogram.from_levels(values, counts)
+        smoothed = Histogram.from_levels(values, ahead)
         return Selection([smoothed.cut_after(self.cut(smoothed, *peaks.tolist()))])
 
 
@@ -87,6 +92,16 @@ class SmoothedMinimum(BetweenPeaks):
 
     def cut(self, smoothed: Histogram, low: int, high: int) -> int:
         return low + int(smoothed.counts[low:high].argmin())
+
+
+def _smoothed(counts: Floats, passes: int) -> Floats:
+    mirrored = np.concatenate([counts[:passes][::-1], counts, counts[-passes:][::-1]])
+    return np.convolve(mirrored, _repeated_mean(passes), "valid")
+
+
+@cache
+def _repeated_mean(passes: int) -> Floats:
+    return reduce(np.convolve, [np.full(3, 1 / 3)] * passes)
 
 
 def _peaks(counts: Floats) -> Integers:

@@ -75,7 +75,9 @@ class Flatten(PlaneFilter):
         # Or a later step would scale rounding errors up into objects.
         heights *= np.abs(heights) > 100 * np.finfo(heights.dtype).eps * light
         if self.relative:  # blending in the mean light keeps a black margin's noise small
-            return ratio(1.5 * heights, light + 0.5 * sample(light, valid).mean())
+            light += 0.5 * sample(light, valid).mean()
+            light /= 1.5
+            heights /= np.maximum(light, 1e-12, out=light)
         return heights
 
 

@@ -20,7 +20,9 @@ def grow(mask: Mask, radius: float) -> Mask:
 
         return ndimage.distance_transform_edt(~mask) <= radius
     radius = min(radius, WIDEST_BY_SHIFTS)
-    bits: Array = np.packbits(mask, axis=1)
+    packed = np.zeros((len(mask), -(-mask.shape[1] // 64) * 8), np.uint8)
+    packed[:, : -(-mask.shape[1] // 8)] = np.packbits(mask, axis=1, bitorder="little")
+    bits: Array = packed.view("<u8")
     grown, tall, reach = np.zeros_like(bits), bits.copy(), 0
     for column in range(int(radius), -1, -1):  # each round widens the columns added before it
         while reach < int(math.sqrt(radius**2 - column**2)):
@@ -28,10 +30,10 @@ def grow(mask: Mask, radius: float) -> Mask:
             tall[reach:] |= bits[:-reach]
             tall[:-reach] |= bits[reach:]
         wider = tall | grown | grown << 1 | grown >> 1
-        wider[:, :-1] |= grown[:, 1:] >> 7
-        wider[:, 1:] |= grown[:, :-1] << 7
-        grown = wider
-    return np.unpackbits(grown, axis=1, count=mask.shape[1]).view(bool)
+        wider[:, :-1] |= grown[:, 1:] << 63
+        wider[:, 1:] |= grown[:, :-1] >> 63
+        grown[:] = wider
+    return np.unpackbits(grown.view(np.uint8), 1, mask.shape[1], "little").view(bool)
 
 
 @attrs.frozen(kw_only=True)

@@ -11,6 +11,8 @@ from thframe.core.step import RefineStep
 from thframe.steps.filters import distance_from_centre, on_edge
 from thframe.steps.plane import Plane, PlaneRefinement
 
+SAMPLED_SIDE = 512
+
 
 @attrs.frozen(kw_only=True)
 class RegionFilter(PlaneRefinement):
@@ -92,8 +94,11 @@ class Central(RegionFilter):
     )
 
     def keeps(self, labels: Integers, mask: Mask, plane: Plane) -> Mask:
-        distance = distance_from_centre(mask.shape)[mask].astype(np.float64)
-        weights = np.bincount(labels[mask], np.exp(-np.square(distance / self.spread)))
+        step = max(1, min(mask.shape) // SAMPLED_SIDE)
+        sampled = labels[::step, ::step] if mask[::step, ::step].any() else labels
+        distance = distance_from_centre(sampled.shape)[sampled > 0].astype(np.float64)
+        weights = np.bincount(sampled[sampled > 0], np.exp(-np.square(distance / self.spread)))
+        weights = np.pad(weights, (0, labels.max() + 1 - len(weights)))
         return np.arange(len(weights)) == weights.argmax()
 
 
