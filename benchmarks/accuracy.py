@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from skimage.filters import threshold_li
 from timing import print_table
 
 import thframe
@@ -24,10 +25,20 @@ SETS = {
     "nih3t3": "bright",
     "superalloy": "dark",
 }
-GENERAL = ["auto", "auto, histogram only", "otsu", "li", "thcsa-fast", "multi-threshold", "ceiling"]
+GENERAL = [
+    "auto",
+    "auto, histogram only",
+    "otsu",
+    "li",
+    "li, scikit-image",
+    "thcsa-fast",
+    "multi-threshold",
+    "ceiling",
+]
 SPECIAL = [
     ("dermoscopy", "ph2", "Jaccard"),
     ("document", "dibco", "F-measure"),
+    ("otsu", "dibco", "F-measure"),
     ("fluorescence", "bbbc039", "Jaccard"),
     ("fluorescence", "dsb-fluorescence", "Jaccard"),
     ("fluorescence", "nih3t3", "Jaccard"),
@@ -57,6 +68,8 @@ def score(recipes: list[str], foreground: str, path: Path) -> list[float]:
     gray = image.gray().pixels
 
     def one(recipe: str) -> float:
+        if recipe == "li, scikit-image":
+            return jaccard((gray > threshold_li(gray)) == (foreground == "bright"), truth)
         if recipe == "ceiling":
             return ceiling(gray, truth, foreground)
         if recipe.endswith(", histogram only"):
@@ -93,7 +106,10 @@ def special_rows(sets: Path, recipes: list[str]) -> Iterator[list[str]]:
 
 
 if __name__ == "__main__":
-    folder, special = Path(sys.argv[1]), [recipe for recipe, _, _ in SPECIAL]
+    folder, special = (
+        Path(sys.argv[1]),
+        [recipe for recipe, _, _ in SPECIAL if recipe not in GENERAL],
+    )
     chosen = sys.argv[2:] or GENERAL + special
     if general := [recipe for recipe in chosen if recipe not in special]:
         print_table(["Recipe", *SETS, "Mean"], general_rows(folder, general))

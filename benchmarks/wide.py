@@ -3,6 +3,7 @@
 A cell is thframe's time and, in brackets, how many times as long the fastest peer takes.
 """
 
+import os
 import sys
 import tempfile
 import tracemalloc
@@ -305,6 +306,13 @@ def growth() -> None:
     def pixels(recipe: str, dtype: str = "uint8") -> list[Work]:
         return [partial(thframe.segment, scene(side, dtype), recipe) for side in (2000, 6325)]
 
+    def user_seconds(work: Work, expected: float) -> float:
+        """Leave out the system's time, which for large arrays goes to handing out fresh pages."""
+        repeats, start = 1 + int(1 / expected), os.times().user
+        for _ in range(repeats):
+            work()
+        return (os.times().user - start) / repeats
+
     def peak(work: Work) -> int:
         tracemalloc.start()
         work()
@@ -322,9 +330,11 @@ def growth() -> None:
     def rows() -> Rows:
         for name, (small, large) in cases.items():
             before, after = side_by_side(small, large, rounds=3)
-            yield [name, duration(after), ratio(after / before), ratio(peak(large) / peak(small))]
+            own = user_seconds(large, after) / user_seconds(small, before)
+            memory = peak(large) / peak(small)
+            yield [name, duration(after), *map(ratio, (after / before, own, memory))]
 
-    print_table(["Ten times the work", "Larger", "Time", "Memory"], rows())
+    print_table(["Ten times the work", "Larger", "Time", "User CPU", "Memory"], rows())
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ def test_binned_tiles_add_up_to_the_whole(either_engine, kind):
     whole = Histogram.of(pixels)
     assert 30_000 < len(whole.values) <= 65_536
     assert sum(map(Histogram.of, np.split(np.sort(pixels), [10, 70_000, 900_000]))) == whole
-    found = thframe.segment(pixels, "otsu", classes=3)
+    found = thframe.segment(pixels, "percentile")
     assert found.counts == found.result.counts
 
 
