@@ -3,20 +3,22 @@
 import glob
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from thframe.core.errors import InputError
 from thframe.io.formats import HEAD_BYTES, format_of, is_zarr
+from thframe.io.spreadsheet import as_cell
 
 #: In the name of each input's outputs, so that they are never taken for inputs.
 MARK = ".thframe-"
+KINDS = ("mask", "labels", "contours", "regions", "plot", "comparison")
 RESULTS, RECIPE = "results.csv", "recipe.yaml"
 RESULTS_START = b"input,slice,status,"
 SIDECARS = (
     *(".json", ".geojson", ".yaml", ".yml", ".toml", ".xml", ".md", ".html", ".pdf", ".log"),
     *(".py", ".ipynb", ".ijm", ".db", ".ini", ".tfw", ".pgw", ".jgw", ".prj", ".ovr", ".roi"),
-    "dicomdir",
+    *(".jsonl", ".tex", "dicomdir"),
 )
 TEXTS = (".txt", ".csv", ".tsv", "")
 
@@ -41,22 +43,29 @@ def find_inputs(patterns: Sequence[str]) -> list[Path]:
     return list({os.path.abspath(path): path for path in found}.values())  # noqa: PTH100
 
 
-def output_stems(inputs: Sequence[Path]) -> list[Path]:
-    """Return relative paths that differ in any letter case, keeping the inputs' subfolders."""
+def output_stems(inputs: Sequence[Path], in_use: Iterable[str] = ()) -> list[Path]:
+    """Return relative paths that differ in any letter case, keeping the inputs' subfolders.
+
+    None is among the names `in_use`, which are cells of an earlier table.
+    """
     paths = [Path(os.path.abspath(path)) for path in inputs]  # noqa: PTH100
     root = os.path.commonpath([path.parent for path in paths])
     names = [path.relative_to(root) for path in paths]
-    stems = [name.with_name(Path(name.name.removesuffix(".gz")).stem) for name in names]
-    uses = Counter(str(stem).casefold() for stem in stems)
-    distinct, taken = [], Counter[str]()
+    stems = [name.with_name(stem_of(name)) for name in names]
+    uses = Counter(map(_folded, stems))
+    distinct, taken = [], Counter({name.casefold(): 1 for name in in_use})
     for name, stem in zip(names, stems, strict=True):
-        stem = stem if uses[str(stem).casefold()] == 1 else name
-        while taken[key := str(stem).casefold()]:
-            taken[key] += 1
-            stem = stem.with_name(f"{stem.name}-{taken[key]}")
-        taken[key] += 1
+        first = stem = stem if uses[_folded(stem)] == 1 else name
+        while taken[_folded(stem)]:
+            taken[_folded(first)] += 1
+            stem = first.with_name(f"{first.name}-{taken[_folded(first)]}")
+        taken[_folded(stem)] += 1
         distinct.append(stem)
     return distinct
+
+
+def stem_of(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
 
 
 def head_of(path: Path) -> bytes:
@@ -67,6 +76,10 @@ def head_of(path: Path) -> bytes:
             return file.read(HEAD_BYTES)
     except OSError:
         return b""
+
+
+def _folded(name: Path) -> str:
+    return str(as_cell(name.as_posix())).casefold()
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -85,7 +98,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def _is_output(path: Path) -> bool:
-    if path.name == RECIPE or MARK in path.name:
+    if path.name == RECIPE or any(f"{MARK}{kind}." in path.name for kind in KINDS):
         return True
     return path.name == RESULTS and head_of(path).startswith(RESULTS_START)
 

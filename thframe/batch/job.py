@@ -1,6 +1,7 @@
 """One input: read, threshold, write, and report."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,8 +14,9 @@ from thframe.batch.options import Options, loaded_versions
 from thframe.core.errors import OutputError, RecipeError, ThframeError
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
-from thframe.io.atomic import whole_file
+from thframe.io.atomic import remove, whole_file
 from thframe.io.spreadsheet import write_csv
+from thframe.io.writing import WRITERS
 from thframe.pipeline.choosing import Choice
 from thframe.pipeline.result import Result
 from thframe.pipeline.running import Method, Survey
@@ -30,6 +32,7 @@ class Item(NamedTuple):
     path: Path
     number: int
     stem: Path | None
+    has_outdated_outputs: bool = False
 
 
 @attrs.define
@@ -63,6 +66,8 @@ class Job:
             if item.stem is not None:
                 for path in self._write(made, item):
                     outputs.append(str(path))  # one by one, so a failure still lists the rest
+            if item.has_outdated_outputs:
+                self._remove_outdated(item, outputs)
             for number, (result, counts) in enumerate(found):
                 plane = number if self.options.per == "slice" else None
                 outcome.records.append(_record(item, outputs, result, counts, plane))
@@ -123,6 +128,15 @@ class Job:
 
             save_summary(_shown(made), path := target("plot.png"), item.path.name)
             yield path
+
+    def _remove_outdated(self, item: Item, outputs: list[str]) -> None:
+        """Leave no plot or table of other settings beside the new mask."""
+        images = [kind + suffix for kind in ("mask", "labels") for suffix in WRITERS]
+        for ending in (*images, "contours.geojson", "regions.csv", "plot.png"):
+            path = Path(f"{item.stem}{MARK}{ending}")
+            is_kept = str(path) in outputs or not os.path.lexists(path)
+            if not is_kept and path.resolve() not in self.protected:
+                remove(path)
 
 
 def failure(item: Item, message: str, outputs: list[str]) -> Record:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -74,7 +75,22 @@ def resolved_recipe(recipe: Recipe, options: Options, versions: Mapping[str, str
     # A name that is not valid text cannot go in YAML.
     if any(os.fsencode(name).decode(errors="replace") != name for name in run["inputs"]):
         run["inputs"] = []
-    return RECIPE_START + dump(recipe.to_dict() | {"run": run})
+    return dump(recipe.to_dict() | {"run": run})
+
+
+def settings_code(recipe: Recipe, options: Options) -> str:
+    """Return a short name for all that decides a result, whatever is written of it."""
+    deciding = attrs.evolve(
+        options,
+        roi=options.roi and str(Path(options.roi).absolute()),
+        inputs=options.inputs if options.per == "all" else (),
+        mask_format=None,
+        plot=False,
+        contours=False,
+        regions=False,
+    )
+    # The letter stops a spreadsheet from reading a number.
+    return f"s{zlib.crc32(ascii((recipe.to_dict(), deciding)).encode()):08x}"
 
 
 def loaded_versions() -> dict[str, str]:

@@ -1,32 +1,18 @@
-"""Run a whole batch, and write its table and its resolved recipe."""
+"""Run a whole batch."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import attrs
 
-from thframe.batch.inputs import (
-    MARK,
-    RECIPE,
-    RESULTS,
-    RESULTS_START,
-    find_inputs,
-    head_of,
-    output_stems,
-)
+from thframe.batch.folder import Folder
+from thframe.batch.inputs import MARK, find_inputs
 from thframe.batch.job import Item, Job, Outcome, Record
-from thframe.batch.options import RECIPE_START, Options, loaded_versions, resolved_recipe
+from thframe.batch.options import Options, loaded_versions
 from thframe.batch.workers import Work, in_order
-from thframe.core.errors import RecipeError
-from thframe.io.atomic import whole_file
 from thframe.io.progress import progress
-from thframe.io.spreadsheet import write_csv
 from thframe.pipeline.running import Method, Survey
 from thframe.recipe import Recipe
-
-COLUMNS = ("input", "slice", "status", "thresholds", "counts", "units", "reason", "error", "output")
-INTERVAL_COLUMNS = ("interval_low", "interval_high", "interval_changed")
 
 
 @attrs.define
@@ -40,21 +26,22 @@ class Batch:
     def run(self) -> Iterator[Record]:
         """Yield records in the order of the inputs. Those that could not be pooled come first."""
         paths = find_inputs(self.options.inputs)
-        stems = [self.output and self.output / stem for stem in output_stems(paths)]
+        if self.output is None:
+            yield from self._records([Item(path, n, None) for n, path in enumerate(paths)])
+            return
+        folder = Folder(self.output, paths, self.recipe, self.options)
         items = [
-            Item(path, n, stem) for n, (path, stem) in enumerate(zip(paths, stems, strict=True))
+            Item(path, n, folder.stems[n], path in folder.outdated) for n, path in enumerate(paths)
         ]
-        self._begin()
         records: list[Record] = []
+        # If this run is killed, its inputs' earlier rows must not stand beside the new masks.
+        folder.save(records, self._versions)
         try:
             for record in self._records(items):
                 records.append(record)
                 yield record
         finally:
-            if self.output and records:
-                self._write_recipe(self.output)
-                columns = COLUMNS + INTERVAL_COLUMNS * bool(self.options.interval)
-                write_csv(self.output / RESULTS, columns, (_row(r, columns) for r in records))
+            folder.save(records, self._versions)
 
     def _records(self, items: list[Item]) -> Iterator[Record]:
         options = self.options
@@ -87,28 +74,3 @@ class Batch:
                 self._versions |= outcome.versions
                 advance()
                 yield outcome
-
-    def _begin(self) -> None:
-        """Check that nothing of the user's is in the way, and that the folder can be written."""
-        if self.output is None:
-            return
-        for name, start in ((RESULTS, RESULTS_START), (RECIPE, RECIPE_START.encode())):
-            head = head_of(path := self.output / name).removeprefix(b"\xef\xbb\xbf")
-            if os.path.lexists(path) and not head.startswith(start.strip()):
-                raise RecipeError(f"{path} is not thframe's own, so it is kept; choose another -o")
-        self._write_recipe(self.output)
-        # If this run is killed, the last one's table must not stand beside the new masks.
-        (self.output / RESULTS).unlink(missing_ok=True)
-
-    def _write_recipe(self, folder: Path) -> None:
-        with whole_file(folder / RECIPE) as partial:
-            partial.write_text(resolved_recipe(self.recipe, self.options, self._versions), "utf-8")
-
-
-def _row(record: Record, columns: tuple[str, ...]) -> list[object]:
-    cells = record | {key: tuple(record[key]) for key in ("thresholds", "counts")}
-    cells["output"] = next(iter(record["outputs"]), None)
-    if (interval := record.get("interval")) and interval["bounds"]:
-        ends = zip(*interval["bounds"], strict=True)
-        cells |= zip(INTERVAL_COLUMNS, (*ends, interval["changed"]), strict=True)
-    return [cells.get(column) for column in columns]

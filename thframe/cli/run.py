@@ -77,10 +77,16 @@ def run_command(
         if record["error"]:
             failed = True
             _say(record["error"])
-        if as_json:
-            print(json.dumps(record), flush=True)
-        elif not record["error"]:
-            print(shared.printable(_describe(record)), flush=True)
+        try:
+            if as_json:
+                print(json.dumps(record), flush=True)
+            elif not record["error"]:
+                print(shared.printable(_describe(record)), flush=True)
+        except BrokenPipeError:
+            if output is None:
+                raise
+            # Nobody reads on, as after `| head`, but the files are still wanted.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if output is not None:
         _say(f"Results are in {output}")
     sys.exit(int(failed))

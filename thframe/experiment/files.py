@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from thframe.batch.inputs import find_inputs
+from thframe.batch.inputs import find_inputs, stem_of
 from thframe.core.errors import RecipeError
 
 _TABLES = (".csv", ".tsv", ".txt")
 _FIELD = re.compile(r"\{(\w*)\}")
 _FIELDS: dict[str, Callable[[Path], str]] = {
-    "stem": lambda image: stem_of(image),
+    "stem": stem_of,
     "name": lambda image: image.name,
     "folder": lambda image: image.parent.name,
 }
@@ -73,10 +73,6 @@ def find_masks(images: list[Path], pattern: str, folder: Path) -> dict[Path, Pat
 
 def common_folder(files: Sequence[Path]) -> Path:
     return Path(os.path.commonpath({file.parent for file in files}))
-
-
-def stem_of(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem
 
 
 def absolute(pattern: str, folder: Path) -> Path:

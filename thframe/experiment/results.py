@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,6 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from thframe.batch.inputs import head_of
+from thframe.core.errors import RecipeError
+from thframe.experiment import journal
 from thframe.experiment.comparison import Comparison, compare
 from thframe.experiment.latex import summary_as_latex
 from thframe.experiment.loading import PathLike, Plan
@@ -20,6 +24,7 @@ from thframe.io.spreadsheet import write_csv
 
 Row = dict[str, Any]
 
+FILES = ("runs.csv", "summary.csv", "tests.csv", "summary.tex", "resolved.yaml", "report.html")
 TEST_COLUMNS = (
     *("dataset", "classes", "metric", "test", "recipe", "other"),
     *("images", "statistic", "p", "p_holm", "better"),
@@ -93,7 +98,7 @@ class Results:
         """Write the tables, the resolved experiment and the report into a folder."""
         from thframe.experiment.report import report_html
 
-        folder = Path(output)
+        check_folder(folder := Path(output))
         header = list(next(self.iter_runs()))
         write_csv(folder / "runs.csv", header, ([*row.values()] for row in self.iter_runs()))
         write_csv(folder / "summary.csv", [*self.summary[0]], ([*r.values()] for r in self.summary))
@@ -122,6 +127,15 @@ class Results:
                     value = float(getattr(standing, figure)[index])
                     row[f"{standing.metric.name}_{figure}"] = None if math.isnan(value) else value
             yield row
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse to replace files in a folder that no experiment has written to."""
+    has_runs = head_of(folder / "runs.csv").startswith(b"dataset,image,recipe,")
+    if has_runs or os.path.lexists(folder / journal.NAME):
+        return
+    for path in filter(os.path.lexists, (folder / name for name in FILES)):
+        raise RecipeError(f"{path} is not thframe's own, so it is kept; choose another folder")
 
 
 def _tests(comparison: Comparison) -> Iterator[tuple[Any, ...]]:

@@ -16,7 +16,7 @@ from thframe.experiment.journal import Journal
 from thframe.experiment.loading import ExperimentSource, PathLike, Plan, load_experiment
 from thframe.experiment.pools import DaskPool, LocalPool, Pool
 from thframe.experiment.record import Record
-from thframe.experiment.results import Results
+from thframe.experiment.results import Results, check_folder
 from thframe.io.progress import progress as progress_bar
 
 
@@ -49,6 +49,8 @@ def run_experiment(
     if workers is not None and (scheduler or not isinstance(workers, int) or workers < 1):
         raise RecipeError("give a number of workers from 1, or a scheduler, but not both")
     plan = load_experiment(experiment, changes, images=images, masks=masks, foreground=foreground)
+    if output is not None:
+        check_folder(Path(output))
     ledger = _Ledger(plan, None if output is None else Journal(Path(output)))
     if jobs := ledger.missing_jobs():
         missing = plan.runs - ledger.reused

@@ -18,20 +18,20 @@ def whole_file(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
         if partial.is_dir() and path.is_dir():  # a folder cannot be renamed over another
-            _remove(path.rename(_partial_name(path)))
+            remove(path.rename(_partial_name(path)))
         partial.replace(path)
     except OSError as error:
         raise OutputError(f"{path} cannot be written: {error.strerror or error}") from error
     finally:
         with suppress(OSError):
-            _remove(partial)
+            remove(partial)
 
 
 def _partial_name(path: Path) -> Path:
     return path.with_name(f".{os.urandom(8).hex()}{PARTIAL_SUFFIX}")
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if path.is_dir():
         import shutil
 

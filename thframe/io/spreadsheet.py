@@ -13,18 +13,18 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
     """Write UTF-8 CSV. None is an empty cell, and a tuple of numbers one cell with spaces."""
     with (
         whole_file(path) as partial,
-        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+        partial.open("w", encoding="utf-8", newline="") as file,
     ):
         writer = csv.writer(file)
-        writer.writerow(map(_cell, header))
-        writer.writerows(map(_cell, row) for row in rows)
+        writer.writerow(map(as_cell, header))
+        writer.writerows(map(as_cell, row) for row in rows)
 
 
-def _cell(value: object) -> object:
+def as_cell(value: object) -> object:
+    """Return a value as a table holds it."""
     if isinstance(value, tuple):
         return " ".join(map(str, value))
-    if isinstance(value, str) and (
-        value.lstrip().startswith(_FORMULA_SIGNS) or value[:1] in ("\t", "\r")
-    ):
-        return f"'{value}"  # a spreadsheet would run it as a formula
-    return value
+    if not isinstance(value, str):
+        return value
+    is_formula = value.lstrip().startswith(_FORMULA_SIGNS) or value[:1] in ("\t", "\r")
+    return "'" * is_formula + value.encode(errors="backslashreplace").decode()

@@ -48,7 +48,9 @@ def open_file(path: Path) -> Raster:
     if page.photometric > PHOTOMETRIC.MASK and not is_colour:
         return _through_pillow(path, array, details)
 
-    details["has_alpha"] = "S" in axes and bool(page.extrasamples) and page.extrasamples[-1] > 0
+    # OpenCV writes RGBA without saying what the fourth sample is.
+    extras = page.extrasamples or [is_colour and page.samplesperpixel == 4]
+    details["has_alpha"] = "S" in axes and extras[-1] > 0
     details["channel_names"] = channel_names(tiff) if "C" in axes else ()
     if "S" in axes and "C" in axes:
         raise InputError("each of its channels is itself in colour; export one channel")
