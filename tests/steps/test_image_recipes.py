@@ -76,3 +76,18 @@ def test_a_faint_word_and_faded_lines_are_kept_on_clean_paper(part, contrast):
     darkness[part] = contrast * truth[part]
     image = np.random.default_rng(0).normal(220 - darkness, 1)
     assert jaccard(ink(image)[part], truth[part]) > 0.9
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("recipe", SCENES)
+def test_any_physical_unit_gives_the_same_mask_or_is_refused(recipe):
+    image, _ = SCENES[recipe]()
+    mask = thframe.segment(image, recipe).mask
+    for unit in (1e-24, 1e-16, 1e17, 1e36):
+        assert jaccard(thframe.segment((image * unit).astype(np.float32), recipe).mask, mask) > 0.99
+    for unit in (1e-90, 1e300):
+        with pytest.raises(thframe.InputError, match="rescale"):
+            thframe.segment(image * unit, recipe)
+    padded = image.astype(np.float64)
+    padded[0, 0] = -1e308
+    assert jaccard(thframe.segment(padded, recipe, ignore=-1e308).mask, mask) > 0.95

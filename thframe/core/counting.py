@@ -73,11 +73,13 @@ def _count_in_cells(flat: Array) -> Levels:
     sample = _count_by_sorting(flat[:: (flat.size // SAMPLE - 1) | 1])
     values = sample.values.astype(np.float64)
     safe = 1e100 if flat.dtype.kind == "f" else 2**52
-    if len(values) < 2 or not 1e-100 < max(-values[0], values[-1]) < safe:
+    if len(values) < 2 or max(-values[0], values[-1]) >= safe:
         return _count_by_sorting(flat)
     gaps = np.diff(values)
     # The length of the axis that is densely covered: far tails and wide gaps add no levels.
     covered = np.partition(gaps, usual := len(gaps) * 99 // 100)[: usual + 1].sum()
+    if covered < 1e-100:
+        return _count_by_sorting(flat)
     if len(values) > DISTINCT_SHARE * sample.counts.sum():
         # Aim a little finer than the final width. Ending with too many levels proves that it was.
         width = 2.0 ** math.floor(math.log2(covered / MAX_LEVELS / 1.1))

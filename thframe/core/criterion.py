@@ -1,6 +1,7 @@
 """A criterion scores each class from sums over its levels; a partition costs their total."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, ClassVar
 
 import attrs
@@ -11,6 +12,8 @@ from thframe.core.component import Component
 from thframe.core.errors import PluginError
 from thframe.core.grid import discrete
 from thframe.core.histogram import Histogram
+
+LIGHTEST_SHARE = 1e-22  # compensated running sums keep ten digits of such a share of their total
 
 
 @attrs.frozen(kw_only=True)
@@ -70,8 +73,13 @@ class ClassCosts:
     def of_runs(self, starts: Integers, ends: Integers) -> Floats:
         """Return the cost of the levels `starts` ≤ level < `ends`; infinity if there are none."""
         sums, errors = self.prefix()
-        runs = sums.take(ends, axis=1) - sums.take(starts, axis=1)
-        runs += errors.take(ends, axis=1) - errors.take(starts, axis=1)
+        if (table := self._outward_sums) is None:
+            runs = sums.take(ends, axis=1) - sums.take(starts, axis=1)
+            runs += errors.take(ends, axis=1) - errors.take(starts, axis=1)
+        else:
+            first, last = np.minimum(starts, self.levels - 1), np.maximum(ends - 1, 0)
+            depth = np.frexp(first ^ last)[1]  # the highest bit in which they differ
+            runs = table[:, depth, first] + table[:, depth, last]
         empty = ends <= starts
         np.copyto(runs, sums[:, -1].reshape(-1, *[1] * empty.ndim), where=empty)
         costs = self._cost(runs)
@@ -86,6 +94,24 @@ class ClassCosts:
 
     def thresholds(self, cuts: Array | list[int]) -> list[float]:
         return [self.histogram.cut_after(cut - 1) for cut in cuts]
+
+    @cached_property
+    def _outward_sums(self) -> Floats | None:
+        """Sums outward from the middle of blocks of 2^depth levels, if running sums would cancel.
+
+        Any run is then two entries added, so the tiny terms behind a tall peak are kept.
+        """
+        least = self.terms.min(axis=1)
+        if not ((least > 0) & (least < LIGHTEST_SHARE * self.terms.sum(axis=1))).any():
+            return None
+        depths = (self.levels - 1).bit_length()
+        padded = np.pad(self.terms, [(0, 0), (0, 2**depths - self.levels)])
+        table = [padded / 2]
+        for depth in range(depths):
+            halves = padded.reshape(len(padded), -1, 2, 2**depth)
+            left, right = halves[:, :, 0, ::-1].cumsum(axis=2), halves[:, :, 1].cumsum(axis=2)
+            table.append(np.stack([left[..., ::-1], right], axis=2).reshape(padded.shape))
+        return np.stack(table, axis=1)
 
     def _cost(self, sums: Floats) -> Floats:
         costs = self.criterion.cost(*sums)

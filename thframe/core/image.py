@@ -141,6 +141,8 @@ def array_axes(shape: tuple[int, ...], axes: str | None = None) -> str:
         if len(shape) == 3 and shape[-1] == 1:
             return "YXC"
         return "TZYX"[-len(shape) :].rjust(len(shape), "Q")
+    if not isinstance(axes, str):
+        raise InputError(f"axes must be a string of letters, such as 'ZYX', not {axes!r}")
     axes = axes.upper()
     if len(axes) != len(shape) or not axes.isalpha() or "X" not in axes:
         raise InputError(f"axes {axes!r} must give a letter, X among them, to each axis of {shape}")
@@ -162,6 +164,8 @@ def channel_index(
             return min(known.index(which.lower()), channels - 1)
         cure = suggest(which, known) if known else f"give an index from 0 to {channels - 1}"
         raise InputError(f"the image has no channel named {which!r}; {cure}")
+    if isinstance(which, bool) or not isinstance(which, int | np.integer):
+        raise InputError(f"a channel is a whole number from 0 or a name, not {which!r}")
     if not 0 <= which < channels:
         raise InputError(f"there is no channel {which}: the image has {channels}, counted from 0")
     return which
@@ -194,6 +198,10 @@ def _luma(rgb: Array) -> Array:
 
         rows = rgb.reshape(-1, rgb.shape[-2], 3)
         return np.asarray(PIL.Image.fromarray(rows).convert("L")).reshape(rgb.shape[:-1])
+    if rgb.dtype.kind in "iu" and rgb.itemsize == 8:  # a float cannot hold their offset
+        least = rgb.min(axis=-1)
+        above = (rgb - least[..., None]).astype(np.uint64).astype(np.float64)
+        return least + np.floor(_luma(above) + 0.5).astype(np.uint64).astype(least.dtype)
     red, green, blue = (rgb[..., c].astype(np.float64) for c in range(3))
     # Written around green, so that a gray image stored as colour keeps its values exactly.
     with np.errstate(invalid="ignore"):

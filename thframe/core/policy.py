@@ -11,11 +11,13 @@ from thframe.core.selection import Selection, Selector, Task
 
 EXACT_IN_FLOAT = 2**52
 SAFE_MAGNITUDE = 1e100  # squares and sums of such values stay finite
+SAFE_COUNT = 1e50
+NEGLIGIBLE = 2.0**-64  # of the fullest level: under one pixel in any image
 
 
 def decide(selector: Selector, task: Task) -> Selection:
     """Run a selector on any histogram. Each threshold ends up midway between occupied levels."""
-    histogram = task.histogram.occupied()
+    histogram, rescaled = _with_safe_counts(task.histogram.occupied())
     levels = len(histogram.values)
     if not levels:
         return Selection((), "every pixel is left out or not finite")
@@ -37,8 +39,8 @@ def decide(selector: Selector, task: Task) -> Selection:
             safe, task.classes, task.foreground, task.solver, task.image, task.patches, task.bins
         )
     selection = _checked(selector, selector.select(safe_task), task)
-    if moved:
-        selection.fit = None  # it is in the units of the moved axis
+    if moved or rescaled:
+        selection.fit = None  # it is not in the caller's units
     if not selection.thresholds:
         selection.reason = selection.reason or f"{selector.title} found no threshold"
         return selection
@@ -64,6 +66,18 @@ def _middle(histogram: Histogram, cut: int) -> float:
         return max(low, (low + high - int(histogram.width)) // 2)
     middle = low / 2 + (high - histogram.width) / 2
     return middle if low <= middle < high else low
+
+
+def _with_safe_counts(histogram: Histogram) -> tuple[Histogram, bool]:
+    """Drop the vanishing tails of a density, and say whether its counts had to be scaled."""
+    counts = histogram.counts
+    if counts.dtype.kind != "f" or not len(counts):
+        return histogram, False
+    peak = float(counts.max())
+    if rescaled := not 1 / SAFE_COUNT < peak < SAFE_COUNT:
+        counts, peak = np.ldexp(counts, -math.frexp(peak)[1]), 1.0
+    kept = counts > NEGLIGIBLE * peak
+    return Histogram.from_levels(histogram.values[kept], counts[kept], histogram.width), rescaled
 
 
 def _as_safe_floats(histogram: Histogram) -> tuple[Floats, bool]:

@@ -1,5 +1,7 @@
 """How much thresholds owe to chance, by resampling the histogram."""
 
+from numbers import Real
+
 import attrs
 import numpy as np
 
@@ -14,18 +16,19 @@ FEWEST_PIXELS = 2
 
 def with_interval(result: Result, level: float, resamples: int = RESAMPLES) -> Result:
     """Return the result with a bootstrap percentile interval around each threshold."""
-    if isinstance(level, bool) or not 0 < level < 1:
+    if not isinstance(level, Real) or not 0 < level < 1:
         raise RecipeError(
-            f"the interval must be a share between 0 and 1, such as 0.95, not {level}"
+            f"the interval must be a share between 0 and 1, such as 0.95, not {level!r}"
         )
     if not result.thresholds:
         return attrs.evolve(result, interval=Interval(level, (), 0.0))
     histogram = result.histogram.occupied()
-    pixels = round(histogram.total)
-    if not FEWEST_PIXELS <= pixels < 2**63:
+    if not FEWEST_PIXELS <= histogram.total < 2**63 or (histogram.counts % 1).any():
         raise InputError(
-            f"an interval needs counts of pixels, but these sum to {histogram.total:g}"
+            "an interval needs whole counts of pixels, not shares or densities; "
+            f"these sum to {histogram.total:g}"
         )
+    pixels = round(histogram.total)
     recipe = (
         attrs.evolve(result.recipe, classes=len(result.thresholds) + 1)
         if result.recipe.classes == "auto"

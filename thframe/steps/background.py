@@ -77,7 +77,8 @@ class Flatten(PlaneFilter):
         if self.relative:  # blending in the mean light keeps a black margin's noise small
             light += 0.5 * sample(light, valid).mean()
             light /= 1.5
-            heights /= np.maximum(light, 1e-12, out=light)
+            darkest = 1e-12 * min(float(np.abs(sample(values, valid)).max()) or 1, 1)
+            heights /= np.maximum(light, darkest, out=light)
         return heights
 
 
