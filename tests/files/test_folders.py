@@ -79,3 +79,22 @@ def test_a_fourth_sample_is_alpha_unless_the_tiff_says_otherwise(run):
     assert np.array_equal(thframe.segment("rgba.tif", "otsu").mask, TRUE & (pixels[..., 3] > 0))
     tifffile.imwrite("bands.tif", pixels, photometric="rgb", extrasamples=["unspecified"])
     assert "4 channels" in run("bands.tif", status=1)[0]["error"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+def test_linked_folders_are_searched_without_going_in_circles(run):
+    save("in/x/a.png"), save("plates/b.png"), save("unrelated.png")
+    links = {"in/plates": "../plates", "in/alias": "x", "in/up": "..", "plates/back": "../in"}
+    for link, target in links.items():
+        Path(link).symlink_to(target)
+    assert [record["input"] for record in run("in")] == ["in/plates/b.png", "in/x/a.png"]
+
+
+def test_a_secondary_capture_keeps_its_spacing(run):
+    import SimpleITK
+
+    image = SimpleITK.GetImageFromArray(GRAY)
+    image.SetSpacing((0.5, 0.25))
+    SimpleITK.WriteImage(image, "a.dcm")
+    (record,) = run("a.dcm", "-o", "out", "--mask-format", "nii.gz")
+    assert SimpleITK.ReadImage(record["outputs"][0]).GetSpacing()[:2] == (0.5, 0.25)

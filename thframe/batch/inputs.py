@@ -30,7 +30,7 @@ def find_inputs(patterns: Sequence[str]) -> list[Path]:
         matches = [] if os.path.lexists(pattern) else sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
         for path in map(Path, matches or [pattern]):
             if os.path.isdir(path) and not is_zarr(path):  # noqa: PTH112
-                inside = list(_walk(path))
+                inside = list(_walk(path, [path.resolve()]))
                 if not inside and len(patterns) == 1 and not matches:
                     raise InputError(f"{path}: the folder holds no images or histograms")
                 found += inside
@@ -82,7 +82,8 @@ def _folded(name: Path) -> str:
     return str(as_cell(name.as_posix())).casefold()
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path, roots: list[Path]) -> Iterator[Path]:
+    """Follow links too, unless they lead into or above the `roots` that are being walked."""
     try:
         entries = sorted(folder.iterdir())
     except OSError:
@@ -94,7 +95,11 @@ def _walk(folder: Path) -> Iterator[Path]:
         if not path.is_dir() or is_zarr(path):
             yield from filter(_is_wanted, [path])
         elif not path.is_symlink():
-            yield from _walk(path)
+            yield from _walk(path, roots)
+        else:
+            real = path.resolve()
+            if not any(real.is_relative_to(root) or root.is_relative_to(real) for root in roots):
+                yield from _walk(path, [*roots, real])
 
 
 def _is_output(path: Path) -> bool:

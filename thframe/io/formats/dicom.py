@@ -81,7 +81,8 @@ def _rescaled(stored: Array, group: Any, pydicom: Any) -> Array:
 
 def _geometry(dataset: Any, frames: int) -> Geometry:
     measures = _group(dataset, "PixelMeasuresSequence")
-    if not (sizes := measures.get("PixelSpacing") or dataset.get("ImagerPixelSpacing")):
+    nominal = dataset.get("ImagerPixelSpacing") or dataset.get("NominalScannedPixelSpacing")
+    if not (sizes := measures.get("PixelSpacing") or nominal):
         return Geometry()
     depth = measures.get("SpacingBetweenSlices") or measures.get("SliceThickness") or 1
     spacing = {"Z": abs(float(depth)), "Y": float(sizes[0]), "X": float(sizes[1])}
