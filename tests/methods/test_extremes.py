@@ -97,3 +97,13 @@ def test_a_narrow_seed_is_its_number():
 def test_percentages_are_not_resampled_as_a_hundred_pixels():
     with pytest.raises(thframe.InputError, match="counts of pixels"):
         thframe.threshold(Histogram(100 * COUNTS / COUNTS.sum()), "otsu", interval=0.9)
+
+
+@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("gain", [1023 / 255, 4095 / 255, 65535 / 4095])
+def test_levels_stretched_to_another_depth_and_rounded(name, gain):
+    stretched = Histogram(COUNTS, np.rint(LEVELS * gain).astype(np.uint16))
+    ours, plain = (thframe.threshold(h, METHODS[name]) for h in (stretched, Histogram(COUNTS)))
+    # Rounding can carry the one level that lies on the cut across it.
+    level = stretched.levels_under(ours.thresholds[0]) - 1
+    assert level == pytest.approx(plain.thresholds[0], abs=1)

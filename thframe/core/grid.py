@@ -8,12 +8,14 @@ import math
 
 import numpy as np
 
+from thframe.core.arrays import Floats
 from thframe.core.histogram import Histogram
 from thframe.core.levels import MAX_LEVELS, collapse
 
 BINS = 256
 TAIL = 0.005
 OUTLIER_SPANS = 3
+DRIFT = 0.25  # of a step; rounding moves levels this far in a stretch from 8 bits to 10
 
 
 def lattice_step(histogram: Histogram) -> float | None:
@@ -22,15 +24,23 @@ def lattice_step(histogram: Histogram) -> float | None:
     if histogram.width or len(values) < 2:
         return None
     gaps = np.diff(values)
+    span, least = float(values[-1] - values[0]), float(gaps.min())
+    if span >= 2**53 or (gaps != np.rint(gaps)).any():
+        return _rounded_step(values, gaps)
+    step = 1.0 if least == 1 else float(np.gcd.reduce(gaps.astype(np.int64)))
+    if step < least and (stretched := _rounded_step(values, gaps)):  # as from 12 bits to 16
+        return stretched
+    return step if span / step < MAX_LEVELS else None
+
+
+def _rounded_step(values: Floats, gaps: Floats) -> float | None:
+    """Return the spacing of levels that are even but for rounding, if they are."""
     span, step = float(values[-1] - values[0]), float(gaps.min())
-    if span < 2**53 and (gaps == np.rint(gaps)).all():
-        step = 1.0 if step == 1 else float(np.gcd.reduce(gaps.astype(np.int64)))
-        return step if span / step < MAX_LEVELS else None
     if span >= step * 2 * MAX_LEVELS:
         return None
     multiples = np.rint(gaps / gaps[gaps < 1.5 * step].mean()).cumsum()
     step = span / multiples[-1]
-    on_lattice = np.abs((values[1:] - values[0]) / step - multiples).max() < 0.05
+    on_lattice = np.abs((values[1:] - values[0]) / step - multiples).max() < DRIFT
     return step if on_lattice and multiples[-1] < MAX_LEVELS else None
 
 
