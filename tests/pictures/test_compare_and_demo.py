@@ -102,7 +102,11 @@ def test_compare_takes_a_channel_and_a_foreground(run):
         ("compare cells.png -r otsu -r otzu", 2, "did you mean 'otsu'"),
         ("compare cells.png -r otsu -r triangle --classes 3", 1, "error:"),
         ("compare cells.png --truth small.png", 1, "true mask has shape"),
-        ("compare cells.png --truth cells.thframe-comparison.png -r otsu -o .", 1, "is an input"),
+        (
+            "compare cells.png --truth cells.png.thframe-comparison.png -r otsu -o .",
+            1,
+            "is an input",
+        ),
         ("compare absent.png", 1, "absent.png"),
         ("demo -r otzu", 2, "did you mean 'otsu'"),
         ("demo -o cells.png/in", 1, "cannot be written"),
@@ -110,7 +114,7 @@ def test_compare_takes_a_channel_and_a_foreground(run):
 )
 def test_mistakes_are_named(run, line, status, message):
     PIL.Image.fromarray(TRUTH[:9]).save("small.png")
-    PIL.Image.fromarray(TRUTH).save("cells.thframe-comparison.png")
+    PIL.Image.fromarray(TRUTH).save("cells.png.thframe-comparison.png")
     outcome = run(line)
     assert (outcome.exit_code, message in outcome.output) == (status, True)
 

@@ -75,7 +75,7 @@ def _write(compared: "Comparison", folder: Path, image: Path, truth: Path | None
     from thframe.io.spreadsheet import write_csv
 
     sheet, table = (
-        folder / f"{image.stem}.thframe-comparison.{suffix}" for suffix in ("png", "csv")
+        folder / f"{image.name}.thframe-comparison.{suffix}" for suffix in ("png", "csv")
     )
     for source in filter(None, (image, truth)):
         if sheet.exists() and sheet.samefile(source):
