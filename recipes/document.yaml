@@ -2,6 +2,7 @@ description: Ink on stained or unevenly lit paper.
 foreground: dark
 prepare:
   - scan-border
+  - clip-outliers
   - {use: measure-scale, exponent: 0.75, limit: 0.05}
   - {use: smooth, sigma: 0.08}
   - {use: flatten, width: 3, widest: 15, relative: true, follow: 0.7}

@@ -248,3 +248,11 @@ def test_any_floats_give_finite_thresholds(name, pixels):
     assert np.isfinite(found.result.thresholds).all()
     assert found.counts == found.result.counts
     assert sum(found.counts) == np.isfinite(pixels).sum()
+
+
+def test_an_ignored_value_is_one_number_in_the_pixels_type():
+    pixels = np.array([-9999.9, 1, 2, 8, 9], np.float32)
+    assert run("otsu", pixels, ignore=np.float64(-9999.9)).counts == (2, 2)
+    for wrong in ("x", [0, 255]):
+        with pytest.raises(thframe.InputError, match="one number"):
+            run("otsu", pixels, ignore=wrong)

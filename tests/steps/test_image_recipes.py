@@ -91,3 +91,11 @@ def test_any_physical_unit_gives_the_same_mask_or_is_refused(recipe):
     padded = image.astype(np.float64)
     padded[0, 0] = -1e308
     assert jaccard(thframe.segment(padded, recipe, ignore=-1e308).mask, mask) > 0.95
+
+
+@pytest.mark.parametrize("recipe", SCENES)
+def test_a_hot_pixel_does_not_spoil_the_mask(recipe):
+    image, truth = SCENES[recipe]()
+    image = image.astype(np.uint16)
+    image[len(image) // 2, len(image[0]) // 5] = 65_535
+    assert jaccard(thframe.segment(image, recipe).mask, truth) > 0.8

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from thframe.core.arrays import Array
 from thframe.core.errors import InputError
 from thframe.core.histogram import Histogram, as_numbers
 from thframe.core.image import Image
@@ -20,7 +21,7 @@ class Choice(NamedTuple):
         if self.channel is not None:
             image = image.channel(self.channel)
         if self.ignore is not None:
-            differs = image.pixels != self.ignore
+            differs = self._differs(image.pixels)
             image = image.keeping(differs.any(axis=-1) if image.has_channels else differs)
         if self.roi is not None:
             roi = as_numbers(self.roi, "the roi")
@@ -33,7 +34,15 @@ class Choice(NamedTuple):
     def of_histogram(self, histogram: Histogram) -> Histogram:
         if self.roi is not None or self.channel is not None:
             raise InputError("a histogram has no pixels, so it takes no roi and no channel")
-        return histogram if self.ignore is None else histogram[histogram.values != self.ignore]
+        return histogram if self.ignore is None else histogram[self._differs(histogram.values)]
+
+    def _differs(self, values: Array) -> Array:
+        # As a Python number it is rounded to the pixels' type, as a no-data value was when stored.
+        ignored = self.ignore.item() if isinstance(self.ignore, np.generic) else self.ignore
+        if not isinstance(ignored, int | float):
+            raise InputError(f"ignore must be one number, not {ignored!r}; for more, give a roi")
+        with np.errstate(over="ignore"):
+            return values != ignored
 
 
 def covered_axes(roi: tuple[int, ...], shape: tuple[int, ...], axes: str) -> list[int]:

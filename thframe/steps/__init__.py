@@ -18,11 +18,12 @@ from thframe.steps.regions import (
 )
 from thframe.steps.scale import MeasureScale
 from thframe.steps.smoothing import Denoise, RemoveHair, Smooth
-from thframe.steps.values import Channel, Log, Power
+from thframe.steps.values import Channel, ClipOutliers, Log, Power
 from thframe.steps.vignette import FieldOfView, ScanBorder
 
 PREPARE_STEPS = (
     Channel,
+    ClipOutliers,
     Denoise,
     FieldOfView,
     Flatten,

@@ -5,7 +5,7 @@ import numpy as np
 
 from thframe.core.arrays import Floats
 from thframe.core.component import option
-from thframe.core.grid import TAIL
+from thframe.core.grid import TAIL, without_outliers
 from thframe.core.image import Image
 from thframe.core.step import PrepareStep
 
@@ -21,6 +21,23 @@ class Channel(PrepareStep):
 
     def apply(self, image: Image) -> Image:
         return image.channel(self.index) if image.has_channels else image
+
+
+@attrs.frozen(kw_only=True)
+class ClipOutliers(PrepareStep):
+    """Levels hot or dead pixels that lie far out on the background's side, where no object is."""
+
+    name = "clip-outliers"
+
+    def apply(self, image: Image) -> Image:
+        histogram = image.histogram()
+        if not histogram.total:
+            return image
+        end, clip = (-1, np.minimum) if image.foreground == "dark" else (0, np.maximum)
+        limit = without_outliers(histogram).values[end]
+        if limit == histogram.values[end]:
+            return image
+        return image.replace(pixels=clip(image.pixels, image.pixels.dtype.type(limit)))
 
 
 @attrs.frozen(kw_only=True)
