@@ -4,6 +4,7 @@ A cell is thframe's time and, in brackets, how many times as long the fastest pe
 """
 
 import os
+import runpy
 import sys
 import tempfile
 import tracemalloc
@@ -36,6 +37,7 @@ Peer = Callable[[np.ndarray], object]
 
 SimpleITK.ProcessObject.SetGlobalWarningDisplay(False)
 
+PICTURES = Path(__file__).parents[1] / "docs" / "make_pictures.py"
 INPUTS = {
     "64² uint8": (64, "uint8"),
     "1 MP uint8": (1000, "uint8"),
@@ -320,8 +322,12 @@ def growth() -> None:
         tracemalloc.stop()
         return most
 
-    special = ("auto", "dermoscopy", "document", "fluorescence")
-    cases = {f"`{name}`, 4 to 40 MP": pixels(name) for name in special}
+    cases = {"`auto`, 4 to 40 MP": pixels("auto")}
+    for name, draw in runpy.run_path(str(PICTURES))["SCENES"].items():
+        images = [cv2.resize(draw()[0], (side, side)) for side in (2000, 6325)]
+        cases[f"`{name}`, its own scene, 4 to 40 MP"] = [
+            partial(thframe.segment, i, name) for i in images
+        ]
     cases["`otsu`, 4 to 40 MP float32"] = pixels("otsu", "float32")
     for name, count in (("auto", 2), ("otsu", 8), ("kapur", 2), ("kapur", 4), ("huang", 2)):
         works = [partial(thframe.threshold, levels(n), name, classes=count) for n in (1600, 16_000)]

@@ -7,7 +7,7 @@ from thframe.core.effort import in_shares
 from thframe.core.jit import kernel
 
 BLOCK = 1 << 30  # 32-bit counters cannot overflow within a block
-PAIRS_FROM = 1 << 19
+PAIRS_FROM = 3 << 17
 RUN = 64
 BATCH = 1024
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 NUMBA_LOAD_SECONDS = 0.5
-ITEMS_PER_THREAD = 1 << 20
+ITEMS_PER_THREAD = 1 << 19
 
 # A Python process that has already lost this long is likely a loop or a notebook with more to come.
 _patience = 0.02

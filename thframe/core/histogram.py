@@ -87,7 +87,7 @@ class Histogram:
 
     def cut_after(self, level: int) -> float:
         """Return a threshold between the level at this position and the next."""
-        low, high = self.values[level].item(), self.values[level + 1].item()
+        low, high = self.values.item(level), self.values.item(level + 1)
         middle = low / 2 + high / 2
         return middle if low <= middle < high else low
 

@@ -72,7 +72,7 @@ def finest_width(values: Array) -> float:
         rounded = round_up(values, math.ldexp(1.0, exponent))
         return bool(np.count_nonzero(rounded[1:] != rounded[:-1]) < MAX_LEVELS)
 
-    half_span = values[-1].item() / 2 - values[0].item() / 2 or float(len(values))
+    half_span = values.item(-1) / 2 - values.item(0) / 2 or float(len(values))
     coarse = math.frexp(half_span / MAX_LEVELS)[1] + 1
     while not fits(coarse):
         coarse += 1

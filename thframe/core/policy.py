@@ -61,7 +61,7 @@ def decide(selector: Selector, task: Task) -> Selection:
 
 def _middle(histogram: Histogram, cut: int) -> float:
     """Return the middle of the gap above the lowest `cut` levels: whole, between whole values."""
-    low, high = histogram.values[cut - 1].item(), histogram.values[cut].item()
+    low, high = histogram.values.item(cut - 1), histogram.values.item(cut)
     if isinstance(low, int):
         return max(low, (low + high - int(histogram.width)) // 2)
     middle = low / 2 + (high - histogram.width) / 2
@@ -83,7 +83,7 @@ def _with_safe_counts(histogram: Histogram) -> tuple[Histogram, bool]:
 def _as_safe_floats(histogram: Histogram) -> tuple[Floats, bool]:
     """Return the values as floats, and whether they had to be shifted or scaled to survive that."""
     values = histogram.values
-    magnitude = max(-values[0].item(), values[-1].item())
+    magnitude = max(-values.item(0), values.item(-1))
     if values.dtype.kind != "f":
         if magnitude < EXACT_IN_FLOAT:
             return values.astype(np.float64), False

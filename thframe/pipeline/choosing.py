@@ -22,7 +22,9 @@ class Choice(NamedTuple):
             image = image.channel(self.channel)
         if self.ignore is not None:
             differs = self._differs(image.pixels)
-            image = image.keeping(differs.any(axis=-1) if image.has_channels else differs)
+            image = image.keeping(
+                np.asarray(differs.any(axis=-1)) if image.has_channels else differs
+            )
         if self.roi is not None:
             roi = as_numbers(self.roi, "the roi")
             covered = covered_axes(roi.shape, image.shape, image.axes)

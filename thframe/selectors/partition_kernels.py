@@ -16,7 +16,7 @@ from thframe.core.arrays import Floats, Integers
 from thframe.core.effort import in_shares
 from thframe.core.jit import kernel
 
-WORK_PER_LEVEL = 128  # in the pixels that `in_shares` counts
+WORK_PER_LEVEL = 64  # in the pixels that `in_shares` counts
 
 
 def fill_monge_tables(
