@@ -10,14 +10,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from skimage.metrics import peak_signal_noise_ratio, structural_similarity
-from timing import duration, hardware, print_table, ratio, side_by_side
+from timing import duration, hardware, print_table
 
 import thframe
-from thframe.core.metric import Run
 from thframe.experiment import load_experiment, run_experiment
-from thframe.metrics import Psnr, Ssim
-from thframe.sample import sample
 
 
 def experiments(folder: Path, runs: int) -> dict[str, dict]:
@@ -67,26 +63,8 @@ def overhead_rows(folder: Path, runs: int):
         yield name, f"{runs:,}", *times, f"{size / 1000:.0f} kB"
 
 
-def metric_rows():
-    pixels = np.tile(sample()[0], (2, 2))
-    found = thframe.segment(pixels, "otsu", classes=4)
-    run = Run(
-        thresholds=found.result.thresholds,
-        histogram=found.result.histogram,
-        gray=found.prepared,
-        segment=lambda: (found.mask, found.labels),
-    )
-    pair = run.original, run.quantised
-    for metric, peer in ((Psnr(), peak_signal_noise_ratio), (Ssim(), structural_similarity)):
-        ours, theirs = side_by_side(
-            lambda metric=metric: metric.score(run), lambda peer=peer: peer(*pair, data_range=255)
-        )
-        yield metric.name, duration(ours), duration(theirs), ratio(theirs / ours)
-
-
 if __name__ == "__main__":
     print(hardware())
     with tempfile.TemporaryDirectory() as folder:
         header = "Experiment", "Runs", "Bare loop", "Whole", "Added to a run", "Again", "Report"
         print_table(header, overhead_rows(Path(folder), int([*sys.argv, 100_000][1])))
-    print_table(("Metric, 800 × 600", "thframe", "scikit-image", "Ratio"), metric_rows())

@@ -1,4 +1,4 @@
-"""Score and time three recipes at other sizes: python benchmarks/rescaled_recipes.py SETS
+"""Score three recipes at other sizes: python benchmarks/rescaled_recipes.py SETS
 
 SETS is the folder that accuracy.py takes. Scores are on up to 25 images of each held-out half.
 """
@@ -6,17 +6,14 @@ SETS is the folder that accuracy.py takes. Scores are on up to 25 images of each
 import math
 import sys
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from accuracy import SPECIAL, jaccard, load
 from PIL import Image
-from timing import duration, hardware, print_table, side_by_side
+from timing import print_table
 
 import thframe
-
-MEGAPIXELS = (0.4, 4, 40)
 
 
 def held_out(folder: Path) -> list[Path]:
@@ -40,7 +37,7 @@ def variants(pixels: np.ndarray, truth: np.ndarray) -> Iterator[tuple[np.ndarray
 
 
 def score_rows(sets: Path) -> Iterator[list[object]]:
-    for recipe, name, measure in SPECIAL:
+    for recipe, name, measure in (row for row in SPECIAL if row[0] != "otsu"):
         scores = np.array(
             [
                 [jaccard(thframe.segment(p, recipe).mask, t) for p, t in variants(im.pixels, truth)]
@@ -52,17 +49,7 @@ def score_rows(sets: Path) -> Iterator[list[object]]:
         yield [recipe, name, measure, len(scores), *(f"{mean:.3f}" for mean in scores.mean(axis=0))]
 
 
-def time_rows(sets: Path) -> Iterator[list[str]]:
-    for recipe, name, _ in SPECIAL[:3]:
-        pixels = load(held_out(sets / name)[0])[0].pixels
-        zooms = np.sqrt(np.multiply(MEGAPIXELS, 1e6) / math.prod(pixels.shape[:2]))
-        times = side_by_side(*(partial(thframe.segment, resized(pixels, z), recipe) for z in zooms))
-        yield [recipe, *map(duration, np.divide(times, MEGAPIXELS))]
-
-
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     header = ["Recipe", "Set", "Measure", "Images", "As given", "Half", "Double", "16-bit"]
     print_table(header, score_rows(folder))
-    print(f"Time per megapixel, on {hardware()}\n")
-    print_table(["Recipe", *(f"{size} MP" for size in MEGAPIXELS)], time_rows(folder))
