@@ -1,7 +1,6 @@
 """What an experiment adds to each run: python benchmarks/experiment_overhead.py [RUNS]
 
 Each experiment runs in one process, with all its output, beside a bare loop over the same runs.
-The metrics are then timed beside scikit-image's.
 """
 
 import sys
