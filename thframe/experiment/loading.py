@@ -18,7 +18,7 @@ from thframe.experiment.variants import Variant, dotted, list_variants
 from thframe.recipe import Recipe, load_recipe
 from thframe.recipe.document import Items, Table, place_of, read_document
 from thframe.recipe.loading import SHIPPED
-from thframe.recipe.merging import merge, nest, parse_setting
+from thframe.recipe.merging import layers_of, merge
 from thframe.recipe.structure import structure
 from thframe.registry import registry
 
@@ -67,10 +67,7 @@ def load_experiment(
 ) -> Plan:
     """Load an experiment from a name, a path or a mapping. The arguments are `run_experiment`'s."""
     document, folder, file = _read(source)
-    if isinstance(changes, Mapping):
-        layers = [nest(key, value, "") for key, value in changes.items()]
-    else:
-        layers = [parse_setting(setting) for setting in changes]
+    layers = layers_of(changes)
     for layer in (document, *layers):
         if isinstance(layer.get("vary"), Mapping):
             layer["vary"] = dotted(layer["vary"])

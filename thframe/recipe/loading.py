@@ -8,7 +8,7 @@ from typing import Any
 
 from thframe.core.errors import RecipeError, suggest
 from thframe.recipe.document import Table, place_of, read_document
-from thframe.recipe.merging import merge, nest, parse_setting
+from thframe.recipe.merging import layers_of, merge
 from thframe.recipe.recipe import Recipe
 from thframe.recipe.structure import structure
 
@@ -46,13 +46,7 @@ def load_recipe(
     if not changes and isinstance(source, str) and source in shipped_recipes():
         return _load_shipped(source)
     document, name = _resolve(source, folder, ())
-    if isinstance(changes, Mapping):
-        layers = [
-            nest(key, value, place_of(changes, key) or name) for key, value in changes.items()
-        ]
-    else:
-        layers = [parse_setting(setting) for setting in changes]
-    for layer in layers:
+    for layer in layers_of(changes, name):
         document = merge(document, layer)
     return _build(document, name)
 

@@ -1,6 +1,6 @@
 """Lay a variant over a recipe, for `extends` and `--set`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
@@ -83,7 +83,14 @@ def _merge_items(old: list[Any] | tuple[Any, ...], new: Mapping[str, Any], place
     return items
 
 
-def nest(path: str, value: Any, place: str) -> Table:
+def layers_of(changes: Mapping[str, Any] | Iterable[str], place: str = "") -> list[Table]:
+    """Return what to merge for dotted keys and their values, or for `KEY=VALUE` settings."""
+    if not isinstance(changes, Mapping):
+        return [_parse_setting(setting) for setting in changes]
+    return [_nest(key, value, place_of(changes, key) or place) for key, value in changes.items()]
+
+
+def _nest(path: str, value: Any, place: str) -> Table:
     """Return the change that sets a dotted path, such as `optimizer.population`."""
     keys = path.split(".")
     if len(keys) > MAX_DEPTH:
@@ -94,10 +101,10 @@ def nest(path: str, value: Any, place: str) -> Table:
     return value
 
 
-def parse_setting(setting: str) -> Table:
+def _parse_setting(setting: str) -> Table:
     """Return the change for one `--set KEY=VALUE`, whose value is YAML."""
     path, equals, text = setting.partition("=")
     if not equals or not path.strip():
         raise RecipeError(f"--set {setting}: write KEY=VALUE, as in optimizer.population=50")
     place = f"--set {path.strip()}"
-    return nest(path.strip(), parse(text, place), place)
+    return _nest(path.strip(), parse(text, place), place)
