@@ -83,9 +83,8 @@ def _count_in_cells(flat: Array) -> Levels:
     if len(values) > DISTINCT_SHARE * sample.counts.sum():
         # Aim a little finer than the final width. Ending with too many levels proves that it was.
         width = 2.0 ** math.floor(math.log2(covered / MAX_LEVELS / 1.1))
-        if (
-            table := _tally_cells(flat, values, width, exact=False)
-        ).width > width or not table.width:
+        table = _tally_cells(flat, values, width, exact=False)
+        if table.width > width or not table.width:
             return table
     width = 2.0 ** math.floor(math.log2(max(gaps.min(), 2 * covered / MAX_CELLS)))
     return _tally_cells(flat, values, width, exact=True)

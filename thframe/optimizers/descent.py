@@ -39,7 +39,8 @@ class Descent(Optimizer):
 
         race = float(self.race or np.inf)
         descents, trials = Descents(starts, problem.lower, problem.upper), starts
-        for _ in range(min(self.iterations + 1, self.budget or self.iterations + 1)):
+        rounds = self.iterations + 1  # the first only evaluates the starts
+        for _ in range(min(rounds, self.budget or rounds)):
             _, residuals, jacobians = problem.least_squares(trials)
             trials = descents.advance(trials, residuals, jacobians, self.tolerance, race)
             if not len(trials):
