@@ -15,6 +15,7 @@ from timing import print_table
 
 import thframe
 from thframe.io.reading import read, read_mask
+from thframe.metrics.overlap import jaccard
 
 SETS = {
     "ph2": "dark",
@@ -47,10 +48,6 @@ SPECIAL = [
 
 def load(path: Path) -> tuple[thframe.Image, np.ndarray]:
     return read(path), read_mask(path.parents[1] / "masks" / f"{path.stem}.png")
-
-
-def jaccard(mask: np.ndarray, truth: np.ndarray) -> float:
-    return np.count_nonzero(mask & truth) / np.count_nonzero(mask | truth)
 
 
 def ceiling(gray: np.ndarray, truth: np.ndarray, foreground: str) -> float:

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
-from accuracy import SETS, jaccard, load, over_set
+from accuracy import SETS, load, over_set
 from timing import print_table
 
 import thframe
+from thframe.metrics.overlap import jaccard
 
 GRIDS = {
     "edge-otsu": {"edge": (4, 5, 7), "mix": (0.1, 0.2, 0.4), "power": (0.8, 1)},

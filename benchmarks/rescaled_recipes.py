@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from accuracy import SPECIAL, jaccard, load
+from accuracy import SPECIAL, load
 from PIL import Image
 from timing import print_table
 
 import thframe
+from thframe.metrics.overlap import jaccard
 
 
 def held_out(folder: Path) -> list[Path]:
