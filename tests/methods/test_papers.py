@@ -109,6 +109,7 @@ def test_fast_fit_reaches_the_best_known_residual(reference_data, name, least):
         fit = thframe.threshold(Histogram(counts), "thcsa-fast").fit
         curve = np.interp(LEVELS, fit.values, fit.curve)
         reached.append(((counts - curve) ** 2).sum() / (counts**2).sum() <= 1.01 * residual)
+    print(f"{name}: {sum(reached)} of {len(reached)} within 1%")
     assert np.mean(reached) >= least
 
 
