@@ -9,7 +9,7 @@ from scipy import ndimage
 from skimage import measure
 
 import thframe
-from thframe.io.geometry import Geometry
+from thframe.core.geometry import Geometry
 from thframe.pipeline.outlines import to_geojson
 
 masks = arrays.arrays(

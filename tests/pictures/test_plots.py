@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 import thframe
 from thframe import plot
-from thframe.io.geometry import Geometry
+from thframe.core.geometry import Geometry
 from thframe.pipeline.interval import with_interval
 from thframe.sample import sample
 

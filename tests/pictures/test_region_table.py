@@ -7,7 +7,7 @@ from skimage import measure
 from skimage.segmentation import find_boundaries
 
 import thframe
-from thframe.io.geometry import Geometry
+from thframe.core.geometry import Geometry
 from thframe.pipeline.region_table import region_table
 from thframe.sample import sample
 

@@ -28,6 +28,7 @@ class Image:
     `valid`, shaped like the pixels without that axis, is false where a pixel is left out.
     `units` says what the values are once a step has changed them.
     `geometry` is what a writer needs to make a mask overlay the source file.
+    `black` is set if higher values are shown darker: it is the stored value that shows as black.
     Steps also find the recipe's `foreground` here, and the objects' width in pixels as `scale` if
     an earlier step measured it.
     """
@@ -40,6 +41,7 @@ class Image:
     geometry: Any = None
     foreground: str = "bright"
     scale: float | None = None
+    black: float | None = None
 
     @classmethod
     def from_array(cls, data: Any, axes: str | None = None) -> "Image":

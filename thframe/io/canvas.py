@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from thframe.core.arrays import Array
-from thframe.io.geometry import Geometry
+from thframe.core.geometry import Geometry
 
 Pieces = Iterable[tuple[tuple[slice, ...], Array]]
 

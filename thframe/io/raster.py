@@ -10,11 +10,11 @@ import numpy as np
 
 from thframe.core.arrays import Array
 from thframe.core.errors import InputError
+from thframe.core.geometry import Geometry
 from thframe.core.histogram import as_numbers
 from thframe.core.image import Image, Window, array_axes, channel_index
 from thframe.io import limits
 from thframe.io.faults import reading
-from thframe.io.geometry import Geometry
 
 PIECE_BYTES = 8 << 20
 

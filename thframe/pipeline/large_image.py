@@ -11,10 +11,10 @@ import attrs
 import numpy as np
 
 from thframe.core.effort import cores, worth_compiling
+from thframe.core.geometry import Geometry
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image, Window
 from thframe.io.faults import reading
-from thframe.io.geometry import Geometry
 from thframe.io.raster import Raster, tile
 from thframe.io.reading import as_mask, open_mask
 from thframe.pipeline.choosing import Choice, covered_axes

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from thframe.core.arrays import Array, Floats, Integers, Mask
+from thframe.core.geometry import Geometry
 from thframe.core.image import Image
 from thframe.core.regions import gradient_magnitude, label_regions, stability
-from thframe.io.geometry import Geometry
 
 if TYPE_CHECKING:
     from thframe.pipeline.segmentation import Segmentation

@@ -70,8 +70,8 @@ class Segmentation:
 
     def save(self, path: str | os.PathLike[str], *, labels: bool = False) -> None:
         """Write the mask, or the labels, with the source's geometry. The suffix sets the format."""
+        from thframe.core.geometry import Geometry
         from thframe.io.canvas import Canvas, Pieces
-        from thframe.io.geometry import Geometry
         from thframe.io.writing import write
 
         def pieces(flat: bool) -> Pieces:

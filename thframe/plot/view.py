@@ -8,9 +8,9 @@ import numpy as np
 
 from thframe.core.arrays import Array, Mask
 from thframe.core.errors import InputError
+from thframe.core.geometry import Geometry
 from thframe.core.histogram import as_numbers
 from thframe.core.image import Image, Window
-from thframe.io.geometry import Geometry
 from thframe.pipeline.outlines import upright
 from thframe.pipeline.region_table import source_of
 from thframe.pipeline.segmentation import Segmentation

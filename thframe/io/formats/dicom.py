@@ -8,8 +8,8 @@ import numpy as np
 
 from thframe.core.arrays import Array, Floats
 from thframe.core.errors import InputError
+from thframe.core.geometry import Geometry
 from thframe.io.faults import extra, truncated
-from thframe.io.geometry import Geometry
 from thframe.io.limits import check_fits_in_memory
 from thframe.io.raster import Raster
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
 from thframe.core.errors import OutputError
+from thframe.core.geometry import Geometry, short_unit
 from thframe.io.canvas import Canvas
 from thframe.io.faults import extra
-from thframe.io.geometry import Geometry, short_unit
 from thframe.io.limits import check_fits_in_memory
 from thframe.io.raster import Raster
 

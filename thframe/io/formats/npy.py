@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
+from thframe.core.geometry import Geometry
 from thframe.core.histogram import as_numbers
 from thframe.io.canvas import Canvas
-from thframe.io.geometry import Geometry
 from thframe.io.mapped import MappedArray
 from thframe.io.raster import Raster
 

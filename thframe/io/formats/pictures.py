@@ -14,9 +14,9 @@ from PIL.PngImagePlugin import putchunk
 
 from thframe.core.arrays import Array
 from thframe.core.errors import OutputError
+from thframe.core.geometry import Geometry
 from thframe.io.canvas import Canvas
 from thframe.io.faults import truncated
-from thframe.io.geometry import Geometry
 from thframe.io.limits import check_fits_in_memory
 from thframe.io.raster import Raster
 

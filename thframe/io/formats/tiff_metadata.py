@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 import numpy as np
 
 from thframe.core.arrays import Floats
+from thframe.core.geometry import Geometry, short_unit
 from thframe.io.canvas import Canvas
-from thframe.io.geometry import Geometry, short_unit
 
 PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, NODATA_TAG = 33550, 33922, 34264, 42113
 GEO_TAGS = (PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, 34735, 34736, 34737, 50844)

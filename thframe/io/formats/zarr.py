@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from thframe.core.errors import InputError
+from thframe.core.geometry import Geometry, short_unit
 from thframe.io.canvas import Canvas
 from thframe.io.faults import extra
 from thframe.io.formats import is_zarr
-from thframe.io.geometry import Geometry, short_unit
 from thframe.io.raster import Raster
 
 
