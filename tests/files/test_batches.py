@@ -14,8 +14,8 @@ from skimage.filters import threshold_otsu
 
 import thframe
 from thframe.api import segment_together
-from thframe.batch.inputs import output_stems
 from thframe.batch.job import Item, Outcome
+from thframe.batch.names import output_stems
 from thframe.batch.workers import in_order
 
 RUN = [sys.executable, "-m", "thframe", "run", "-r", "otsu"]

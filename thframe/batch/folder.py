@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from thframe.batch.inputs import MARK, RECIPE, RESULTS, RESULTS_START, head_of, output_stems
+from thframe.batch.inputs import head_of
 from thframe.batch.job import Record
+from thframe.batch.names import MARK, RECIPE, RESULTS, RESULTS_START, output_stems
 from thframe.batch.options import RECIPE_START, Options, resolved_recipe, settings_code
 from thframe.core.errors import OutputError, RecipeError
 from thframe.io.atomic import whole_file

@@ -1,20 +1,14 @@
-"""Find the inputs in folders and globs, and give each a name of its own for its outputs."""
+"""Find the inputs in folders and globs."""
 
 import glob
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from thframe.batch.names import is_output
 from thframe.core.errors import InputError
 from thframe.io.formats import HEAD_BYTES, format_of, is_zarr
-from thframe.io.spreadsheet import as_cell
 
-#: In the name of each input's outputs, so that they are never taken for inputs.
-MARK = ".thframe-"
-KINDS = ("mask", "labels", "contours", "regions", "plot", "comparison")
-RESULTS, RECIPE = "results.csv", "recipe.yaml"
-RESULTS_START = b"input,slice,status,"
 SIDECARS = (
     *(".json", ".geojson", ".yaml", ".yml", ".toml", ".xml", ".md", ".html", ".pdf", ".log"),
     *(".py", ".ipynb", ".ijm", ".db", ".ini", ".tfw", ".pgw", ".jgw", ".prj", ".ovr", ".roi"),
@@ -37,35 +31,10 @@ def find_inputs(patterns: Sequence[str]) -> list[Path]:
             elif not matches or _is_wanted(path):
                 found.append(path)
     # A shell's `*` takes in the last run's outputs; they count only if nothing else is named.
-    found = [path for path in found if not _is_output(path)] or found
+    found = [path for path in found if not is_output(path)] or found
     if not found:
         raise InputError(f"{' '.join(patterns)}: no images or histograms were found")
     return list({os.path.abspath(path): path for path in found}.values())  # noqa: PTH100
-
-
-def output_stems(inputs: Sequence[Path], in_use: Iterable[str] = ()) -> list[Path]:
-    """Return relative paths that differ in any letter case, keeping the inputs' subfolders.
-
-    None is among the names `in_use`, which are cells of an earlier table.
-    """
-    paths = [Path(os.path.abspath(path)) for path in inputs]  # noqa: PTH100
-    root = os.path.commonpath([path.parent for path in paths])
-    names = [path.relative_to(root) for path in paths]
-    stems = [name.with_name(stem_of(name)) for name in names]
-    uses = Counter(map(_folded, stems))
-    distinct, taken = [], Counter({name.casefold(): 1 for name in in_use})
-    for name, stem in zip(names, stems, strict=True):
-        first = stem = stem if uses[_folded(stem)] == 1 else name
-        while taken[_folded(stem)]:
-            taken[_folded(first)] += 1
-            stem = first.with_name(f"{first.name}-{taken[_folded(first)]}")
-        taken[_folded(stem)] += 1
-        distinct.append(stem)
-    return distinct
-
-
-def stem_of(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem
 
 
 def head_of(path: Path) -> bytes:
@@ -78,10 +47,6 @@ def head_of(path: Path) -> bytes:
         return b""
 
 
-def _folded(name: Path) -> str:
-    return str(as_cell(name.as_posix())).casefold()
-
-
 def _walk(folder: Path, roots: list[Path]) -> Iterator[Path]:
     """Follow links too, unless they lead into or above the `roots` that are being walked."""
     try:
@@ -90,7 +55,7 @@ def _walk(folder: Path, roots: list[Path]) -> Iterator[Path]:
         yield folder  # so that it is reported like any input that cannot be read
         return
     for path in entries:
-        if path.name.startswith(".") or _is_output(path):
+        if path.name.startswith(".") or is_output(path):
             continue
         if not path.is_dir() or is_zarr(path):
             yield from filter(_is_wanted, [path])
@@ -100,12 +65,6 @@ def _walk(folder: Path, roots: list[Path]) -> Iterator[Path]:
             real = path.resolve()
             if not any(real.is_relative_to(root) or root.is_relative_to(real) for root in roots):
                 yield from _walk(path, [*roots, real])
-
-
-def _is_output(path: Path) -> bool:
-    if path.name == RECIPE or any(f"{MARK}{kind}." in path.name for kind in KINDS):
-        return True
-    return path.name == RESULTS and head_of(path).startswith(RESULTS_START)
 
 
 def _is_wanted(path: Path) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from thframe.batch.inputs import MARK
+from thframe.batch.names import MARK
 from thframe.batch.options import Options, loaded_versions
 from thframe.core.errors import OutputError, RecipeError, ThframeError
 from thframe.core.histogram import Histogram

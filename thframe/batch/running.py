@@ -6,8 +6,9 @@ from pathlib import Path
 import attrs
 
 from thframe.batch.folder import Folder
-from thframe.batch.inputs import MARK, find_inputs
+from thframe.batch.inputs import find_inputs
 from thframe.batch.job import Item, Job, Outcome, Record
+from thframe.batch.names import MARK
 from thframe.batch.options import Options, loaded_versions
 from thframe.batch.workers import Work, in_order
 from thframe.io.progress import progress

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
-from thframe.batch.inputs import find_inputs, stem_of
+from thframe.batch.inputs import find_inputs
+from thframe.batch.names import stem_of
 from thframe.core.errors import RecipeError
 
 _TABLES = (".csv", ".tsv", ".txt")
