@@ -4,12 +4,15 @@ from .comparison import Comparison, compare
 from .core.component import Component, option
 from .core.criterion import Criterion
 from .core.errors import InputError, OutputError, PluginError, RecipeError, ThframeError
+from .core.file_format import OutputImage, Reader, Writer
+from .core.geometry import Geometry
 from .core.histogram import Histogram
 from .core.image import Image
 from .core.metric import Metric, Run
 from .core.mixture import Fit, LeastSquaresObjective, Model, Objective
 from .core.policy import decide
 from .core.problem import Optimizer, Problem
+from .core.raster import Raster
 from .core.selection import Selection, Selector, Task
 from .core.step import PrepareStep, RefineStep
 from .experiment import load_experiment, run_experiment
@@ -28,6 +31,7 @@ __all__ = [
     "Component",
     "Criterion",
     "Fit",
+    "Geometry",
     "Histogram",
     "Image",
     "InputError",
@@ -37,9 +41,12 @@ __all__ = [
     "Objective",
     "Optimizer",
     "OutputError",
+    "OutputImage",
     "PluginError",
     "PrepareStep",
     "Problem",
+    "Raster",
+    "Reader",
     "Recipe",
     "RecipeError",
     "RefineStep",
@@ -50,6 +57,7 @@ __all__ = [
     "Selector",
     "Task",
     "ThframeError",
+    "Writer",
     "compare",
     "decide",
     "hookimpl",

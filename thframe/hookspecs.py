@@ -9,6 +9,7 @@ import pluggy
 
 from thframe.core.component import Component
 from thframe.core.criterion import Criterion
+from thframe.core.file_format import Reader, Writer
 from thframe.core.metric import Metric
 from thframe.core.mixture import Model, Objective
 from thframe.core.problem import Optimizer
@@ -59,6 +60,16 @@ def thframe_metrics() -> Iterable[type[Metric]]:  # type: ignore[empty-body]
     """Return scores for experiments."""
 
 
+@hookspec
+def thframe_readers() -> Iterable[type[Reader]]:  # type: ignore[empty-body]
+    """Return readers of file formats."""
+
+
+@hookspec
+def thframe_writers() -> Iterable[type[Writer]]:  # type: ignore[empty-body]
+    """Return writers of masks."""
+
+
 HOOKS: dict[type[Component], str] = {
     Model: "thframe_models",
     Objective: "thframe_objectives",
@@ -68,4 +79,6 @@ HOOKS: dict[type[Component], str] = {
     PrepareStep: "thframe_prepare_steps",
     RefineStep: "thframe_refine_steps",
     Metric: "thframe_metrics",
+    Reader: "thframe_readers",
+    Writer: "thframe_writers",
 }

@@ -64,7 +64,7 @@ def test_a_full_disk_leaves_nothing_half_written(run, monkeypatch):
         raise OSError(28, "No space left on device")
 
     save("a.png")
-    monkeypatch.setattr("thframe.io.formats.pictures.write", fill)
+    monkeypatch.setattr("thframe.formats.png_writer.write", fill)
     assert "No space" in run("a.png", "-o", "out", status=1)[0]["error"]
     assert {path.name for path in Path("out").iterdir()} == {"recipe.yaml", "results.csv"}
 

@@ -31,10 +31,10 @@ TIFFS = {
 
 @pytest.fixture(autouse=True)
 def everything_is_large(monkeypatch):
-    monkeypatch.setattr("thframe.io.limits.LARGE_BYTES", 100)
-    monkeypatch.setattr("thframe.io.raster.PIECE_BYTES", 6000)
-    monkeypatch.setattr("thframe.io.formats.tiff.STRIP_BYTES", 1500)
-    monkeypatch.setattr("thframe.io.formats.tiff_array.LARGE_SEGMENT_BYTES", 10_000)
+    monkeypatch.setattr("thframe.core.limits.LARGE_BYTES", 100)
+    monkeypatch.setattr("thframe.core.raster.PIECE_BYTES", 6000)
+    monkeypatch.setattr("thframe.formats.tiff_writer.STRIP_BYTES", 1500)
+    monkeypatch.setattr("thframe.formats.tiff_array.LARGE_SEGMENT_BYTES", 10_000)
 
 
 def assert_same(large, whole):
@@ -151,6 +151,6 @@ def test_a_step_that_needs_the_whole_image_says_so(tmp_path, caplog, monkeypatch
     made = thframe.segment(tmp_path / "a.tif", recipe)
     assert "'largest' needs the whole image in memory" in caplog.text
     assert np.array_equal(np.asarray(made.mask), thframe.segment(STACK[0], recipe).mask)
-    monkeypatch.setattr("thframe.io.limits.physical_memory", lambda: 1000)
+    monkeypatch.setattr("thframe.core.limits.physical_memory", lambda: 1000)
     with pytest.raises(thframe.InputError, match="'largest' needs the whole image"):
         thframe.segment(tmp_path / "a.tif", recipe)

@@ -62,7 +62,7 @@ def test_show_gives_options_defaults_and_limits():
     assert "\npopulation: 50\n" in shown
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("reader", "writer")])
 def test_what_show_prints_can_be_pasted_into_a_recipe(kind):
     for name, (cls, _) in registry.built_in(kind).items():
         if all(option.default for option in options_of(cls)):

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from thframe.batch.inputs import head_of
 from thframe.batch.job import Record
 from thframe.batch.names import MARK, RECIPE, RESULTS, RESULTS_START, output_stems
 from thframe.batch.options import RECIPE_START, Options, resolved_recipe, settings_code
 from thframe.core.errors import OutputError, RecipeError
+from thframe.core.file_format import head_of
 from thframe.io.atomic import whole_file
 from thframe.io.spreadsheet import as_cell, write_csv
 from thframe.recipe import Recipe

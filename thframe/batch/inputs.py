@@ -7,14 +7,7 @@ from pathlib import Path
 
 from thframe.batch.names import is_output
 from thframe.core.errors import InputError
-from thframe.io.formats import HEAD_BYTES, format_of, is_zarr
-
-SIDECARS = (
-    *(".json", ".geojson", ".yaml", ".yml", ".toml", ".xml", ".md", ".html", ".pdf", ".log"),
-    *(".py", ".ipynb", ".ijm", ".db", ".ini", ".tfw", ".pgw", ".jgw", ".prj", ".ovr", ".roi"),
-    *(".jsonl", ".tex", "dicomdir"),
-)
-TEXTS = (".txt", ".csv", ".tsv", "")
+from thframe.io.discovery import is_wanted, members_of_image
 
 
 def find_inputs(patterns: Sequence[str]) -> list[Path]:
@@ -23,28 +16,18 @@ def find_inputs(patterns: Sequence[str]) -> list[Path]:
     for pattern in patterns:
         matches = [] if os.path.lexists(pattern) else sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
         for path in map(Path, matches or [pattern]):
-            if os.path.isdir(path) and not is_zarr(path):  # noqa: PTH112
+            if os.path.isdir(path):  # noqa: PTH112
                 inside = list(_walk(path, [path.resolve()]))
                 if not inside and len(patterns) == 1 and not matches:
                     raise InputError(f"{path}: the folder holds no images or histograms")
                 found += inside
-            elif not matches or _is_wanted(path):
+            elif not matches or is_wanted(path):
                 found.append(path)
     # A shell's `*` takes in the last run's outputs; they count only if nothing else is named.
     found = [path for path in found if not is_output(path)] or found
     if not found:
         raise InputError(f"{' '.join(patterns)}: no images or histograms were found")
     return list({os.path.abspath(path): path for path in found}.values())  # noqa: PTH100
-
-
-def head_of(path: Path) -> bytes:
-    try:
-        if not path.is_file():
-            return b""
-        with path.open("rb") as file:
-            return file.read(HEAD_BYTES)
-    except OSError:
-        return b""
 
 
 def _walk(folder: Path, roots: list[Path]) -> Iterator[Path]:
@@ -54,30 +37,16 @@ def _walk(folder: Path, roots: list[Path]) -> Iterator[Path]:
     except OSError:
         yield folder  # so that it is reported like any input that cannot be read
         return
+    if members := members_of_image(entries):
+        yield folder
     for path in entries:
-        if path.name.startswith(".") or is_output(path):
+        if path in members or path.name.startswith(".") or is_output(path):
             continue
-        if not path.is_dir() or is_zarr(path):
-            yield from filter(_is_wanted, [path])
+        if not path.is_dir():
+            yield from filter(is_wanted, [path])
         elif not path.is_symlink():
             yield from _walk(path, roots)
         else:
             real = path.resolve()
             if not any(real.is_relative_to(root) or root.is_relative_to(real) for root in roots):
                 yield from _walk(path, [*roots, real])
-
-
-def _is_wanted(path: Path) -> bool:
-    """Pass over notes and sidecars. Anything else is tried, so that no image is dropped unseen."""
-    if path.name.lower().endswith(SIDECARS):
-        return False
-    if path.suffix.lower() not in TEXTS or not (head := head_of(path)):
-        return True
-    try:
-        if format_of(head) != "tables":
-            return True
-    except InputError:
-        return True
-    from thframe.io.formats.tables import looks_like_table
-
-    return looks_like_table(head)

@@ -16,7 +16,7 @@ from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.io.atomic import remove, whole_file
 from thframe.io.spreadsheet import write_csv
-from thframe.io.writing import WRITERS
+from thframe.io.writing import writers
 from thframe.pipeline.choosing import Choice
 from thframe.pipeline.result import Result
 from thframe.pipeline.running import Method, Survey
@@ -131,7 +131,7 @@ class Job:
 
     def _remove_outdated(self, item: Item, outputs: list[str]) -> None:
         """Leave no plot or table of other settings beside the new mask."""
-        images = [kind + suffix for kind in ("mask", "labels") for suffix in WRITERS]
+        images = [kind + suffix for kind in ("mask", "labels") for suffix in writers()]
         for ending in (*images, "contours.geojson", "regions.csv", "plot.png"):
             path = Path(f"{item.stem}{MARK}{ending}")
             is_kept = str(path) in outputs or not os.path.lexists(path)

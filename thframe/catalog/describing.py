@@ -11,6 +11,7 @@ import attrs
 
 from thframe.core.component import LIMITS, Component
 from thframe.core.errors import RecipeError, suggest
+from thframe.core.file_format import Reader, Writer
 from thframe.hookspecs import HOOKS
 from thframe.recipe import load_recipe, shipped_recipes
 from thframe.recipe.annotations import describe_type, noun_of
@@ -100,6 +101,8 @@ def traits_of(component: type[Component]) -> str:
         "Makes two classes only.": not getattr(component, "many_classes", True),
         "Takes `classes: auto`.": getattr(component, "auto_classes", False),
     }
+    if suffixes := getattr(component, "suffixes", ()):
+        traits[f"Its files end in {', '.join(f'`{suffix}`' for suffix in suffixes)}."] = True
     return " ".join(trait for trait, holds in traits.items() if holds)
 
 
@@ -114,9 +117,9 @@ def describe(name: str) -> str:
     ]
     if not found and not shipped and not any(sign in name for sign in "./\\"):
         names = {listing.name for kind in HEADINGS for listing in listings(kind)}
-        cure = suggest(name, names)
-        cure = cure if cure.startswith("did") else "see `thframe list`"
-        raise RecipeError(f"nothing is called {name!r}; {cure}")
+        remedy = suggest(name, names)
+        remedy = remedy if remedy.startswith("did") else "see `thframe list`"
+        raise RecipeError(f"nothing is called {name!r}; {remedy}")
     parts = [_describe_component(entry) for entry in found]
     if shipped or not found:
         parts.insert(0, _comment(f"The recipe {name}") + load_recipe(name).to_yaml())
@@ -139,7 +142,10 @@ def _describe_component(entry: Entry) -> str:
     component = entry.component
     title = f"The {noun_of(component)} {component.name}, from {entry.origin}"
     about = [title, *doc_of(component).split("\n\n"), traits_of(component)]
-    text = "#\n".join(_comment(part) for part in about if part) + f"use: {component.name}\n"
+    text = "#\n".join(_comment(part) for part in about if part)
+    if issubclass(component, Reader | Writer):  # no recipe names them
+        return text
+    text += f"use: {component.name}\n"
     for option in options_of(component):
         required = "" if option.default else " Required."
         text += "\n" + _comment(f"{option.doc} Takes {option.accepts}.{required}")

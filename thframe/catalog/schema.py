@@ -10,6 +10,7 @@ from typing import Any
 import attrs
 
 from thframe.catalog.describing import default_of, doc_of
+from thframe.core.file_format import Reader, Writer
 from thframe.experiment.spec import Experiment
 from thframe.recipe import Recipe, shipped_recipes
 from thframe.recipe.annotations import (
@@ -39,7 +40,7 @@ _NUMBER = {"type": ["number", "string"], "pattern": r"^[-+]?[0-9]*\.?[0-9]+[eE][
 def json_schema(of: str | None = None) -> Schema:
     """Return the schema of a "recipe", an "experiment" or, by default, either."""
     definitions = {"recipe": _recipe(), "experiment": _experiment()}
-    for kind in KINDS:
+    for kind in (kind for kind in KINDS if kind not in (Reader.kind, Writer.kind)):
         for partial in (False, True):
             definitions[_definition(kind, partial)] = _component(kind, partial)
     either = {

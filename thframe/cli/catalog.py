@@ -12,7 +12,8 @@ import click
 def list_command(kind: str | None, markdown: bool) -> None:
     """List what is installed, and from where.
 
-    KIND is recipes, models, objectives, optimizers, criteria, selectors, steps or metrics.
+    KIND is recipes, models, objectives, optimizers, criteria, selectors, steps, metrics, readers
+    or writers.
     """
     from thframe.catalog import describing, reference
 

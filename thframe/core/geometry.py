@@ -13,7 +13,7 @@ class Geometry:
     """What a reader keeps for the writers.
 
     Attributes:
-        suffix: The format in which a mask of this file is written by default.
+        suffix: The format in which a mask of this file is best written.
         spacing: The size of a pixel along each calibrated axis, by letter, in `unit`.
         dpi: A print resolution (x, y). It is copied, but measures nothing.
         to_map: A 2×3 affine from pixel-corner (x, y, 1) to map coordinates.
@@ -22,7 +22,7 @@ class Geometry:
         native: Metadata that only a writer of the source's own format can use.
     """
 
-    suffix: str = ".tif"
+    suffix: str = ""
     spacing: Mapping[str, float] = attrs.field(factory=dict)
     unit: str = ""
     dpi: tuple[float, float] | None = None

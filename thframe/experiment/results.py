@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from thframe.batch.inputs import head_of
 from thframe.core.errors import RecipeError
+from thframe.core.file_format import head_of
 from thframe.experiment import journal
 from thframe.experiment.comparison import Comparison, compare
 from thframe.experiment.latex import summary_as_latex

@@ -1,1 +1,1 @@
-"""Files in and out."""
+"""Files in and out: hands each to the reader or the writer of its format."""

@@ -1,32 +1,46 @@
-"""Read a file by what it holds, whatever it is called."""
+"""Read images, masks and saved histograms."""
 
+import logging
+import math
 import os
-import stat
-from importlib import import_module
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import attrs
 import numpy as np
 
 from thframe.core.arrays import Mask
-from thframe.core.errors import InputError
+from thframe.core.errors import InputError, PluginError
+from thframe.core.file_format import Reader
+from thframe.core.geometry import Geometry
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
-from thframe.io.faults import reading
-from thframe.io.formats import HEAD_BYTES, format_of
-from thframe.io.raster import Raster
+from thframe.core.raster import Raster
+from thframe.core.read_errors import reading
+from thframe.formats import DEFAULT_SUFFIX, OVERVIEW_RATIO
+from thframe.io.detection import reader_of, split_number
 
 PathLike = str | os.PathLike[str]
 
 
 def open_file(path: PathLike, axes: str | None = None) -> Raster | Histogram:
-    """Open an image, leaving its pixels on disk where the format allows, or a saved histogram."""
-    name, path = os.fspath(path), Path(path)
+    """Open an image, leaving its pixels on disk where the format allows, or a saved histogram.
+
+    `FILE#1` names one of the images in a file that holds several, counted from 0.
+    """
+    name = os.fspath(path)
     with reading(name):
-        opened = import_module(f"thframe.io.formats.{_format(path)}").open_file(path)
+        file, number = split_number(Path(path))
+        reader = reader_of(file)
+        opened = reader.read(file)
         if isinstance(opened, Histogram):
             return opened
-        return attrs.evolve(opened if axes is None else opened.with_axes(axes), name=name)
+        raster = _chosen(images_of(opened, reader), number, reader, name)
+        geometry = raster.geometry or Geometry()
+        geometry = attrs.evolve(geometry, suffix=geometry.suffix or DEFAULT_SUFFIX)
+        raster = raster if axes is None else raster.with_axes(axes)
+        return attrs.evolve(raster, name=name, geometry=geometry)
 
 
 def read(path: PathLike) -> Image | Histogram:
@@ -59,11 +73,32 @@ def as_mask(image: Image) -> Mask:
     return mask if image.valid is None else mask & image.valid
 
 
-def _format(path: Path) -> str:
-    mode = path.stat().st_mode
-    if stat.S_ISDIR(mode):
-        return "zarr"
-    if not stat.S_ISREG(mode):
-        raise InputError("this is a pipe or a device, not a file; save its contents first")
-    with path.open("rb") as file:
-        return format_of(file.read(HEAD_BYTES))
+def images_of(opened: object, reader: Reader) -> Sequence[Raster]:
+    """Return what a reader made of a file as a list."""
+    images: Any = opened if isinstance(opened, list | tuple) else [opened]
+    if not all(isinstance(image, Raster) for image in images):
+        raise PluginError(f"{reader.title} must return a Raster, a list of them or a Histogram")
+    if not images:
+        raise InputError("it holds no image")
+    return images
+
+
+def _chosen(images: Sequence[Raster], number: int | None, reader: Reader, name: str) -> Raster:
+    if number is not None and number >= len(images):
+        raise InputError(f"the file holds {len(images)} image(s), counted from 0")
+    if number is not None or len(images) == 1:
+        return images[number or 0]
+    listed = ", ".join(
+        " ".join(filter(None, [f"#{n}", image.name, str(image.shape), str(image.array.dtype)]))
+        for n, image in enumerate(images[:6])
+    ) + ", ..." * (len(images) > 6)
+    if not reader.is_container:
+        raise InputError(
+            f"it holds images of different sizes or types ({listed}); name one, as in {name}#0"
+        )
+    sizes = [math.prod(image.shape) for image in images]
+    first = next(n for n, size in enumerate(sizes) if size * OVERVIEW_RATIO > max(sizes))
+    logging.getLogger("thframe").warning(
+        "thframe: %s holds %d images (%s); this is %s#%d", name, len(images), listed, name, first
+    )
+    return images[first]

@@ -1,29 +1,44 @@
 """Write a mask or a label image in the format that its name says."""
 
 import os
-from importlib import import_module
 from pathlib import Path
 
 from thframe.core.errors import OutputError
+from thframe.core.file_format import OutputImage, Writer
 from thframe.io.atomic import whole_file
-from thframe.io.canvas import Canvas
-from thframe.io.formats import is_zarr
-
-WRITERS = {
-    ".png": "pictures",
-    ".tif": "tiff",
-    ".tiff": "tiff",
-    ".nii.gz": "nifti",
-    ".npy": "npy",
-    ".zarr": "zarr",
-}
+from thframe.io.detection import image_among
+from thframe.registry import registry
 
 
-def write(path: Path, canvas: Canvas) -> None:
-    suffix = next((suffix for suffix in WRITERS if path.name.lower().endswith(suffix)), None)
-    if suffix is None:
-        raise OutputError(f"{path} must end in one of {', '.join(WRITERS)}")
-    if os.path.isdir(path) and not is_zarr(path):  # noqa: PTH112, as names may be too long
-        raise OutputError(f"{path} is a folder, so it is kept; choose another name")
+def writers(plugins: bool = True) -> dict[str, Writer]:
+    """Return the writer for each suffix. A built-in one wins over a plugin's."""
+    entries = registry.entries(Writer.kind) if plugins else registry.built_in(Writer.kind)
+    found: dict[str, Writer] = {}
+    for entry in entries.values():
+        writer: Writer = entry.component()  # type: ignore[assignment]
+        for suffix in writer.suffixes:
+            found.setdefault(suffix, writer)
+    return found
+
+
+def mask_formats(plugins: bool = True) -> list[str]:
+    """Return the suffixes that masks can be written with, without their first dot."""
+    return [suffix[1:] for suffix in writers(plugins)]
+
+
+def writer_of(path: Path) -> Writer:
+    for plugins in (False, True):
+        for suffix, writer in writers(plugins).items():
+            if path.name.lower().endswith(suffix):
+                return writer
+    raise OutputError(f"{path} must end in one of {', '.join(writers())}")
+
+
+def write(path: Path, image: OutputImage) -> None:
+    writer = writer_of(path)
+    if os.path.isdir(path):  # noqa: PTH112, as names may be too long
+        found = image_among(sorted(path.iterdir()))
+        if not (found and found[0].name == writer.name):
+            raise OutputError(f"{path} is a folder, so it is kept; choose another name")
     with whole_file(path) as partial:
-        import_module(f"thframe.io.formats.{WRITERS[suffix]}").write(partial, canvas)
+        writer.write(partial, image)

@@ -14,7 +14,7 @@ from dask.delayed import delayed
 from thframe.core.errors import InputError
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image, Window
-from thframe.io.raster import Raster, drop_indexed
+from thframe.core.raster import Raster, drop_indexed
 from thframe.pipeline.choosing import Choice, covered_axes
 from thframe.pipeline.large_image import LargeImage
 

@@ -14,8 +14,8 @@ from thframe.core.effort import cores, worth_compiling
 from thframe.core.geometry import Geometry
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image, Window
-from thframe.io.faults import reading
-from thframe.io.raster import Raster, tile
+from thframe.core.raster import Raster, tile
+from thframe.core.read_errors import reading
 from thframe.io.reading import as_mask, open_mask
 from thframe.pipeline.choosing import Choice, covered_axes
 

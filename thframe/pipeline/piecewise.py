@@ -8,7 +8,7 @@ import numpy as np
 
 from thframe.core.arrays import Floats
 from thframe.core.image import Image, Window
-from thframe.io.raster import tile
+from thframe.core.raster import tile
 from thframe.pipeline.large_image import LargeImage
 from thframe.pipeline.result import Result
 from thframe.pipeline.segmentation import Segmentation, apply_thresholds

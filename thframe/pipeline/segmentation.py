@@ -70,8 +70,8 @@ class Segmentation:
 
     def save(self, path: str | os.PathLike[str], *, labels: bool = False) -> None:
         """Write the mask, or the labels, with the source's geometry. The suffix sets the format."""
+        from thframe.core.file_format import OutputImage, Pieces
         from thframe.core.geometry import Geometry
-        from thframe.io.canvas import Canvas, Pieces
         from thframe.io.writing import write
 
         def pieces(flat: bool) -> Pieces:
@@ -81,7 +81,7 @@ class Segmentation:
 
         shape, axes = self.source.shape, self.source.axes
         geometry = self.source.geometry or Geometry()
-        write(Path(path), Canvas(shape, axes[: len(shape)], geometry, labels, pieces))
+        write(Path(path), OutputImage(shape, axes[: len(shape)], geometry, labels, pieces))
 
     def __repr__(self) -> str:
         return f"<Segmentation of shape {self.source.shape}: {self.result}>"

@@ -60,3 +60,17 @@ def thframe_metrics() -> Iterable[type[Component]]:
     from thframe.metrics import METRICS
 
     return METRICS
+
+
+@hookimpl
+def thframe_readers() -> Iterable[type[Component]]:
+    from thframe.formats import READERS
+
+    return READERS
+
+
+@hookimpl
+def thframe_writers() -> Iterable[type[Component]]:
+    from thframe.formats import WRITERS
+
+    return WRITERS

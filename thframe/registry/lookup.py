@@ -53,8 +53,8 @@ class Registry:
         others = [kind for kind in KINDS if name in self.entries(kind)]
         hint = f" (that name is in `thframe list {others[0]}`)" if others else ""
         faults = "".join(f" [{problem}]" for problem in self._problems)
-        cure = suggest(name, self.entries(base.kind))
-        raise RecipeError(f"unknown {base.kind} {name[:80]!r}{hint}; {cure}{faults}")
+        remedy = suggest(name, self.entries(base.kind))
+        raise RecipeError(f"unknown {base.kind} {name[:80]!r}{hint}; {remedy}{faults}")
 
     def entries(self, kind: str) -> dict[str, Entry]:
         """Return every component of a kind, by name."""
@@ -99,10 +99,10 @@ class Registry:
         for hook in sorted(unmarked):
             self._report(origin, f"lacks @thframe.hookimpl on {hook}")
         if not marked and not unmarked:
-            cure = (
+            remedy = (
                 "name a module with a function such as thframe_optimizers under @thframe.hookimpl"
             )
-            self._report(origin, f"has no hook; its entry point must {cure}")
+            self._report(origin, f"has no hook; its entry point must {remedy}")
 
     def _discover(self) -> None:
         from importlib.metadata import entry_points

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 import tifffile
 
+from thframe.core import limits
 from thframe.core.arrays import Array
 from thframe.core.errors import InputError
-from thframe.io import limits
-from thframe.io.faults import truncated
-from thframe.io.mapped import MappedArray
+from thframe.core.read_errors import truncated
+from thframe.formats.mapped import MappedArray
 
 #: A strip or tile above this size is not decoded in memory.
 LARGE_SEGMENT_BYTES = 32 << 20

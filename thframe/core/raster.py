@@ -8,13 +8,13 @@ from typing import Any
 import attrs
 import numpy as np
 
+from thframe.core import limits
 from thframe.core.arrays import Array
 from thframe.core.errors import InputError
 from thframe.core.geometry import Geometry
 from thframe.core.histogram import as_numbers
 from thframe.core.image import Image, Window, array_axes, channel_index
-from thframe.io import limits
-from thframe.io.faults import reading
+from thframe.core.read_errors import reading
 
 PIECE_BYTES = 8 << 20
 
@@ -117,9 +117,9 @@ class Raster:
         self.check_fits("the image does not fit in memory")
         return self.window((slice(None),) * len(self.shape))
 
-    def check_fits(self, why: str, cure: str = "", pixel_bytes: float | None = None) -> None:
+    def check_fits(self, why: str, remedy: str = "", pixel_bytes: float | None = None) -> None:
         with reading(self.name):
-            limits.check_fits_in_memory(self.shape, pixel_bytes or self.pixel_bytes, why, cure)
+            limits.check_fits_in_memory(self.shape, pixel_bytes or self.pixel_bytes, why, remedy)
 
     def decode(self, stored: Array) -> Image:
         """Return the image that a block of the stored array stands for."""

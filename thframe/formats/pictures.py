@@ -1,24 +1,19 @@
 """PNG, JPEG, BMP, GIF, WebP, JPEG 2000 and Netpbm: formats that are decoded whole."""
 
 import re
-import struct
 import threading
-import zlib
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import PIL.Image
-from PIL.PngImagePlugin import putchunk
 
 from thframe.core.arrays import Array
-from thframe.core.errors import OutputError
 from thframe.core.geometry import Geometry
-from thframe.io.canvas import Canvas
-from thframe.io.faults import truncated
-from thframe.io.limits import check_fits_in_memory
-from thframe.io.raster import Raster
+from thframe.core.limits import check_fits_in_memory
+from thframe.core.raster import Raster
+from thframe.core.read_errors import truncated
 
 ORIENTATION_TAG = 274
 _GAP = rb"(?:\s|#[^\r\n]*+)++"
@@ -45,7 +40,7 @@ class _Colour:
         return np.asarray(self._picture.convert("L"))
 
 
-def open_file(path: Path) -> Raster:
+def read(path: Path) -> Raster:
     with _open(path) as picture:
         is_jpeg = picture.format in ("JPEG", "MPO")  # an MPO's later frames are previews
         frames = 1 if is_jpeg else getattr(picture, "n_frames", 1)
@@ -86,23 +81,6 @@ def upright(pixels: Array, axes: str, orientation: int) -> Array:
         pixels = pixels.swapaxes(y, x)
     flipped = {2: (x,), 3: (y, x), 4: (y,), 6: (x,), 7: (y, x), 8: (y,)}
     return np.flip(pixels, flipped.get(orientation, ()))
-
-
-def write(path: Path, canvas: Canvas) -> None:
-    if len(canvas.shape) != 2:
-        raise OutputError(f"PNG holds one plane, not shape {canvas.shape}; write a TIFF")
-    # Pillow tries every row filter, which takes five times as long and gains a mask nothing.
-    height, width = canvas.shape
-    rows = np.zeros((height, 1 + width), np.uint8)  # each starts with its filter: none
-    rows[:, 1:] = canvas.whole(true=255)
-    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    with path.open("wb") as file:
-        file.write(b"\x89PNG\r\n\x1a\n")
-        putchunk(file, b"IHDR", struct.pack(">IIB4x", width, height, 8))
-        if dpi := canvas.geometry.dpi:
-            putchunk(file, b"pHYs", struct.pack(">IIB", *(round(n / 0.0254) for n in dpi), 1))
-        putchunk(file, b"IDAT", packer.compress(rows.data), packer.flush())
-        putchunk(file, b"IEND")
 
 
 def _open(path: Path) -> Any:

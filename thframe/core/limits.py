@@ -25,14 +25,14 @@ def check_pixels(shape: Sequence[int]) -> None:
         )
 
 
-def check_fits_in_memory(shape: Sequence[int], itemsize: float, why: str, cure: str = "") -> None:
+def check_fits_in_memory(shape: Sequence[int], itemsize: float, why: str, remedy: str = "") -> None:
     """Refuse to load an image that would exhaust this machine."""
     needed = math.prod(shape) * itemsize * COPIES_IN_MEMORY
     if needed > (memory := physical_memory()):
         raise InputError(
             f"{why}: shape {tuple(shape)} takes about {needed / 1e9:,.0f} GB, over the limit of "
             f"this machine's {memory / 1e9:,.0f} GB; "
-            + (cure or "save it as TIFF or Zarr, which are read piece by piece")
+            + (remedy or "save it as TIFF or Zarr, which are read piece by piece")
         )
 
 

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 import numpy as np
 
 from thframe.core.arrays import Floats
+from thframe.core.file_format import OutputImage
 from thframe.core.geometry import Geometry, short_unit
-from thframe.io.canvas import Canvas
 
 PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, NODATA_TAG = 33550, 33922, 34264, 42113
 GEO_TAGS = (PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, 34735, 34736, 34737, 50844)
@@ -55,20 +55,20 @@ def channel_names(tiff: Any) -> tuple[str, ...]:
     return tuple(names) if all(names) and len(set(names)) == len(names) else ()
 
 
-def write_options(canvas: Canvas) -> dict[str, Any]:
+def write_options(image: OutputImage) -> dict[str, Any]:
     """Return the keywords with which tifffile gives a mask its source's geometry."""
-    geometry, spacing = canvas.geometry, canvas.geometry.spacing
-    is_big = math.prod(canvas.shape) > CLASSIC_TIFF_BYTES
+    geometry, spacing = image.geometry, image.geometry.spacing
+    is_big = math.prod(image.shape) > CLASSIC_TIFF_BYTES
     if tags := geometry.native.get("geo_tags"):
-        nodata = [(NODATA_TAG, "s", 0, "255", True)] * canvas.is_labels
+        nodata = [(NODATA_TAG, "s", 0, "255", True)] * image.is_labels
         return {"extratags": [*tags, *nodata], "metadata": None, "bigtiff": is_big}
-    across = canvas.axes[:-2]
+    across = image.axes[:-2]
     if len(across) == 1 and across != "T":
         across = "Z"
     elif len(across) == 2 and across[0] != "Z" and across[1] != "T":
         across = "TZ"
     is_imagej = across in ("", "T", "Z", "TZ") and not is_big
-    metadata = {"axes": across + "YX" if is_imagej else canvas.axes}
+    metadata = {"axes": across + "YX" if is_imagej else image.axes}
     metadata |= geometry.native.get("imagej", {})
     options: dict[str, Any] = {"imagej": is_imagej, "bigtiff": is_big, "metadata": metadata}
     if geometry.dpi:
@@ -79,7 +79,7 @@ def write_options(canvas: Canvas) -> dict[str, Any]:
     if "Z" in spacing:
         options["metadata"]["spacing"] = spacing["Z"]
     if "X" in spacing and "Y" in spacing:
-        options["resolution"] = tuple(1 / spacing[axis] for axis in canvas.axes[:-3:-1])
+        options["resolution"] = tuple(1 / spacing[axis] for axis in image.axes[:-3:-1])
         options["resolutionunit"] = _CENTIMETRE if geometry.unit == "cm" else 1
         if not is_imagej and geometry.unit in _IN_MICROMETRES:  # only the tags can hold the unit
             per_centimetre = 1e4 / _IN_MICROMETRES[geometry.unit]

@@ -7,15 +7,11 @@ import numpy as np
 
 from thframe.core.errors import InputError
 from thframe.core.geometry import Geometry, short_unit
-from thframe.io.canvas import Canvas
-from thframe.io.faults import extra
-from thframe.io.formats import is_zarr
-from thframe.io.raster import Raster
+from thframe.core.raster import Raster
+from thframe.core.read_errors import extra
 
 
-def open_file(path: Path) -> Raster:
-    if not is_zarr(path):
-        raise InputError("this is a folder, and not a Zarr store; name a file in it")
+def read(path: Path) -> Raster:
     node = extra("zarr", "zarr").open(path, mode="r")
     while not hasattr(node, "shape"):
         metadata = node.attrs.get("ome", node.attrs)
@@ -36,25 +32,6 @@ def open_file(path: Path) -> Raster:
         geometry=Geometry(suffix=".zarr"),
         nodata=nodata if isinstance(nodata, int | float) else None,
     )
-
-
-def write(path: Path, canvas: Canvas) -> None:
-    zarr, array = extra("zarr", "zarr"), None
-    multiscale = canvas.geometry.native.get("multiscale")
-    if multiscale:
-        zarr.create_group(path, zarr_format=2, attributes={"multiscales": [multiscale]})
-    for window, values in canvas.pieces(False):
-        if array is None:  # the first piece is a whole one, so no chunk is written twice
-            array = zarr.create_array(
-                path / "0" if multiscale else path,
-                shape=canvas.shape,
-                dtype=np.uint8,
-                chunks=values.shape if values.size < 1 << 26 else "auto",
-                fill_value=0,
-                zarr_format=2,
-                chunk_key_encoding={"name": "v2", "separator": "/"},
-            )
-        array[window] = canvas.as_bytes(values, 1)
 
 
 def _open_multiscale(group: Any, metadata: Any) -> Raster:

@@ -9,12 +9,12 @@ import numpy as np
 from thframe.core.arrays import Array, Floats
 from thframe.core.errors import InputError
 from thframe.core.geometry import Geometry
-from thframe.io.faults import extra, truncated
-from thframe.io.limits import check_fits_in_memory
-from thframe.io.raster import Raster
+from thframe.core.limits import check_fits_in_memory
+from thframe.core.raster import Raster
+from thframe.core.read_errors import extra, truncated
 
 
-def open_file(path: Path) -> Raster:
+def read(path: Path) -> Raster:
     pydicom = extra("pydicom", "dicom")
     with warnings.catch_warnings(action="ignore"):  # scanners break the standard in harmless ways
         dataset = pydicom.dcmread(path, force=True)

@@ -10,9 +10,9 @@ import numpy as np
 from thframe.core.arrays import Array
 from thframe.core.errors import InputError
 from thframe.core.histogram import Histogram
-from thframe.io.formats import as_text
-from thframe.io.formats.table_numbers import is_number, parse_columns
-from thframe.io.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS
+from thframe.core.limits import MAX_TABLE_BYTES, MAX_TABLE_ROWS
+from thframe.formats import as_text
+from thframe.formats.table_numbers import is_number, parse_columns
 
 SAMPLE_LINES = 200
 _COUNT_NAME = re.compile(r"count|freq|^n$|^y$|^(n|num|number|no)?( of)? ?pixels$")
@@ -30,7 +30,7 @@ class Row(NamedTuple):
         return all(map(is_number, filter(None, self.cells)))
 
 
-def open_file(path: Path) -> Histogram:
+def read(path: Path) -> Histogram:
     if path.stat().st_size > MAX_TABLE_BYTES:
         raise InputError(
             f"the table is over the limit of {MAX_TABLE_BYTES >> 20} MB; use fewer bins"

@@ -8,7 +8,7 @@ from typing import IO, Any, Literal
 import numpy as np
 
 from thframe.core.arrays import Array
-from thframe.io.faults import truncated
+from thframe.core.read_errors import truncated
 
 
 class MappedArray:

@@ -3,7 +3,6 @@
 import logging
 import re
 import threading
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,24 +12,20 @@ import numpy as np
 import tifffile
 from tifffile import PHOTOMETRIC
 
-from thframe.core.arrays import Array
-from thframe.core.effort import in_shares
-from thframe.core.errors import InputError, OutputError
+from thframe.core.errors import InputError
 from thframe.core.image import COLOURS
-from thframe.io.canvas import Canvas
-from thframe.io.faults import truncated
-from thframe.io.formats.tiff_array import TiffArray
-from thframe.io.formats.tiff_metadata import NODATA_TAG, channel_names, geometry_of, write_options
-from thframe.io.limits import check_fits_in_memory
-from thframe.io.raster import Raster
+from thframe.core.limits import check_fits_in_memory
+from thframe.core.raster import Raster
+from thframe.core.read_errors import truncated
+from thframe.formats.tiff_array import TiffArray
+from thframe.formats.tiff_metadata import NODATA_TAG, channel_names, geometry_of
 
-STRIP_BYTES = 1 << 18
 _DAMAGE = re.compile(
     r"invalid (\w+ )?offset|corrupted|missing|failed to (re)?(shape|read)|not match"
 )
 
 
-def open_file(path: Path) -> Raster:
+def read(path: Path) -> Raster:
     with _failing_on_damage():
         tiff = tifffile.TiffFile(path)
         try:
@@ -64,64 +59,12 @@ def open_file(path: Path) -> Raster:
         details["nodata"] = float(nodata.replace(",", "."))
     if orientation == 1:
         return Raster(array, axes, **details)
-    from thframe.io.formats.pictures import upright
+    from thframe.formats.pictures import upright
 
     check_fits_in_memory(
         array.shape, array.dtype.itemsize, "a turned TIFF is read whole", "crop it"
     )
     return Raster(upright(array[(slice(None),) * len(axes)], axes, orientation), axes, **details)
-
-
-def write(path: Path, canvas: Canvas) -> None:
-    if not canvas.axes.endswith(("YX", "XY")):
-        raise OutputError(f"a TIFF's axes end in YX, not {canvas.axes}; write the source's format")
-    *_, height, width = canvas.shape
-    rows = min(height, max(1, STRIP_BYTES // width))
-    tifffile.imwrite(
-        path,
-        _strips(canvas, rows),
-        shape=canvas.shape,
-        dtype=np.uint8,
-        photometric="minisblack",
-        compression="zlib",
-        rowsperstrip=rows,
-        software="thframe",
-        **write_options(canvas),
-    )
-
-
-def _strips(canvas: Canvas, rows: int) -> Iterator[bytes]:
-    """Yield each strip, compressed. Strips, because ImageJ opens no tiled file."""
-    import imagecodecs
-
-    def compress(strips: list[Array]) -> list[bytes]:
-        def compress_share(share: slice) -> list[bytes]:
-            return [encode(strip, level=1) for strip in strips[share]]
-
-        shares = in_shares(compress_share, len(strips), sum(strip.size for strip in strips))
-        return [strip for share in shares for strip in share]
-
-    encode: Any = imagecodecs.deflate_encode if imagecodecs.DEFLATE.available else zlib.compress
-    left_over = np.empty((0, canvas.shape[-1]), np.uint8)
-    for band, ends_plane in _bands(canvas):
-        first, *rest = np.split(band, range(rows - len(left_over), len(band), rows))
-        strips = [np.concatenate([left_over, first]), *rest]
-        is_short = len(strips[-1]) < rows and not ends_plane
-        left_over = strips.pop().copy() if is_short else left_over[:0]
-        yield from compress(strips)
-
-
-def _bands(canvas: Canvas) -> Iterator[tuple[Array, bool]]:
-    """Yield runs of whole rows, each with whether it ends its plane, in one reused buffer."""
-    *_, height, width = canvas.shape
-    bands = np.empty(0, np.uint8)
-    for (*_, rows, columns), values in canvas.pieces(True):
-        if bands.shape[:-1] != values.shape[:-1] or not bands.size:
-            bands = np.empty((*values.shape[:-1], width), np.uint8)
-        bands[..., columns] = canvas.as_bytes(values, 255)
-        if columns.stop == width:
-            for band in bands.reshape(-1, *bands.shape[-2:]):
-                yield band, rows.stop == height
 
 
 def _main_series(tiff: Any) -> list[Any]:
@@ -164,12 +107,12 @@ def _check_compression(page: Any) -> None:
 
 def _through_pillow(path: Path, array: TiffArray, details: dict[str, Any]) -> Raster:
     """Read CMYK, Lab and YCbCr, which tifffile leaves as they are stored."""
-    from thframe.io.formats import pictures
+    from thframe.formats import pictures
 
     if array.keyframe.photometric > PHOTOMETRIC.CIELAB or array.dtype.itemsize > 1:
         space = getattr(array.keyframe.photometric, "name", "unknown")
         raise InputError(f"its colours are {array.dtype} {space}; export it as RGB or gray")
-    picture = pictures.open_file(path)
+    picture = pictures.read(path)
     return Raster(picture.array, picture.stored_axes, has_alpha=picture.has_alpha, **details)
 
 

@@ -1,0 +1,178 @@
+"""The built-in readers and writers. The module behind each is imported only when it is used."""
+
+import json
+import re
+import zlib
+from collections.abc import Collection, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from thframe.core.file_format import OutputImage, Reader, Writer, head_of
+
+#: Masks are written so unless their source's reader says otherwise.
+DEFAULT_SUFFIX = ".tif"
+#: An image this many times smaller than another in its file is an overview.
+OVERVIEW_RATIO = 16
+
+
+class _Reader(Reader):
+    def read(self, path: Path) -> Any:
+        return import_module(f"{__name__}.{self.name}").read(path)
+
+
+class DicomReader(_Reader):
+    """DICOM, in the modality's units. Needs the extra `dicom`."""
+
+    name = "dicom"
+    suffixes = (".dcm",)
+    signature = rb".{128}DICM|[\x02\x08]\0[\0-\x20]\0([A-Z]{2}|.\0\0\0)"
+    sidecars = ("dicomdir",)
+    libraries = ("pydicom", "imagecodecs")
+
+
+class TiffReader(_Reader):
+    """TIFF: plain, BigTIFF, ImageJ, OME, GeoTIFF, and that of microscopes and slide scanners."""
+
+    name = "tiff"
+    suffixes = (".tif", ".tiff")
+    signature = rb"II[*+]\0|MM\0[*+]"
+    sidecars = (".tfw", ".tifw", ".wld", ".prj", ".ovr", ".msk")
+    libraries = ("tifffile", "imagecodecs")
+
+
+class PictureReader(_Reader):
+    """PNG, JPEG, BMP, GIF, WebP, AVIF, JPEG 2000 and Netpbm."""
+
+    name = "pictures"
+    suffixes = (
+        *(".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".avif", ".jp2", ".j2k"),
+        *(".pbm", ".pgm", ".ppm"),
+    )
+    signature = (
+        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{12}[\x0c-\x7c]\0\0\0|RIFF.{4}WEBP"
+        rb"|P[1-6f]\s+[#\d]|\0\0\0\x0cjP  |\xff\x4f\xff\x51|.{4}ftypavi[fs]"
+    )
+    sidecars = (".pgw", ".pngw", ".jgw", ".jpgw", ".bpw", ".gfw", ".j2w")
+    libraries = ("PIL", "imagecodecs")
+
+
+class NpyReader(_Reader):
+    """A NumPy array."""
+
+    name = "npy"
+    suffixes = (".npy",)
+    signature = rb"\x93NUMPY"
+
+
+class NiftiReader(_Reader):
+    """NIfTI-1 and NIfTI-2. Needs the extra `nifti`."""
+
+    name = "nifti"
+    suffixes = (".nii", ".nii.gz")
+    signature = rb".{344}n\+1\0|.{4}n\+2\0"
+    libraries = ("nibabel",)
+
+    def recognizes(self, path: Path, head: bytes) -> bool:
+        if not head.startswith(b"\x1f\x8b"):
+            return super().recognizes(path, head)
+        try:
+            inside = zlib.decompressobj(wbits=31).decompress(head, 348)
+        except zlib.error:
+            inside = b""
+        is_damaged = len(inside) < 348 and path.name.lower().endswith(self.suffixes)
+        return is_damaged or super().recognizes(path, inside)
+
+
+class ZarrReader(_Reader):
+    """A Zarr array, or the finest level of an OME-Zarr image. Needs the extra `zarr`."""
+
+    name = "zarr"
+    suffixes = (".zarr",)
+    libraries = ("zarr",)
+
+    def recognizes(self, path: Path, head: bytes) -> bool:
+        return False
+
+    def members(self, entries: Sequence[Path]) -> Collection[Path]:
+        is_store = any(path.name in ("zarr.json", ".zarray", ".zgroup") for path in entries)
+        return entries if is_store else ()
+
+
+class TableReader(_Reader):
+    """A histogram saved as text, as Fiji, spreadsheets and scripts write it."""
+
+    name = "tables"
+    suffixes = (".csv", ".tsv", ".txt")
+
+    def recognizes(self, path: Path, head: bytes) -> bool:
+        return bool(head) and not re.search(r"[\0-\x08\x0e-\x19]", as_text(head))
+
+
+class _Writer(Writer):
+    def write(self, path: Path, image: OutputImage) -> None:
+        import_module(f"{__name__}.{self.name}_writer").write(path, image)
+
+
+class PngWriter(_Writer):
+    """One plane, 0 and 255, with the source's dots per inch."""
+
+    name = "png"
+    suffixes = (".png",)
+
+
+class TiffWriter(_Writer):
+    """0 and 255, with the source's axes and pixel size as ImageJ keeps them, or as a GeoTIFF."""
+
+    name = "tiff"
+    suffixes = (".tif", ".tiff")
+
+
+class NiftiWriter(_Writer):
+    """0 and 1, in the source's position and orientation. Needs the extra `nifti`."""
+
+    name = "nifti"
+    suffixes = (".nii.gz",)
+
+
+class NpyWriter(_Writer):
+    """A boolean NumPy array."""
+
+    name = "npy"
+    suffixes = (".npy",)
+
+
+class ZarrWriter(_Writer):
+    """0 and 1, with an OME-Zarr source's axes and scale. Needs the extra `zarr`."""
+
+    name = "zarr"
+    suffixes = (".zarr",)
+
+
+def is_table(path: Path) -> bool:
+    """Say whether a file is named like a saved histogram."""
+    return path.name.lower().endswith(TableReader.suffixes)
+
+
+def is_prose(path: Path) -> bool:
+    """Say whether a file is text, but not mostly lines of numbers."""
+    if not TableReader().recognizes(path, head := head_of(path)):
+        return False
+    return not import_module(f"{__name__}.tables").looks_like_table(head)
+
+
+def as_text(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+# The first that recognizes a file reads it. DICOM may begin like a TIFF, and any text is a table.
+READERS = (
+    ZarrReader,
+    DicomReader,
+    TiffReader,
+    PictureReader,
+    NpyReader,
+    NiftiReader,
+    TableReader,
+)
+WRITERS = (PngWriter, TiffWriter, NiftiWriter, NpyWriter, ZarrWriter)
