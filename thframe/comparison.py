@@ -7,18 +7,16 @@ from typing import Any
 import attrs
 import numpy as np
 
-from thframe.core.errors import InputError, RecipeError, ThframeError
+from thframe.core.errors import InputError, RecipeError
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.selection import Classes, Foreground
 from thframe.metrics.overlap import jaccard
-from thframe.pipeline.choosing import Choice
 from thframe.pipeline.result import Result
-from thframe.pipeline.segmentation import segment_image
-from thframe.pipeline.sources import open_source
 from thframe.plot.view import View, checked_truth, telling_plane
 from thframe.recipe import Recipe, RecipeSource, load_recipe
 from thframe.recipe.loading import with_keywords
+from thframe.workers.runner import Opener, Runner, message_of
 
 QUICK_RECIPES = (
     "auto",
@@ -93,34 +91,32 @@ def compare(
     ('otsu', 1.0)
     """
     loaded = _load(recipes, classes, foreground)
-    source = open_source(image, axes, Choice(channel, roi, ignore))
+    source = Opener(channel, roi, ignore, axes).load(image)
     if isinstance(source, Histogram):
         raise InputError("a histogram has no pixels to compare masks on; give the image")
     if isinstance(truth, str | os.PathLike):
         from thframe.io.reading import read_mask
 
         truth = read_mask(truth)
-    trial = _Trial(source, None if truth is None else checked_truth(truth, source.shape), seed)
-    entries = [trial.run(name, recipe) for name, recipe in loaded.items()]
+    sheet = _Sheet(source, None if truth is None else checked_truth(truth, source.shape), seed)
+    entries = [sheet.entry(name, recipe) for name, recipe in loaded.items()]
     return Comparison(entries if truth is None else _ranked(entries))
 
 
 @attrs.define
-class _Trial:
+class _Sheet:
     image: Image
     truth: Any
     seed: int
     plane: int | None = None  # every tile shows the same one
 
-    def run(self, name: str, recipe: Recipe | RecipeError) -> Entry:
+    def entry(self, name: str, recipe: Recipe | RecipeError) -> Entry:
         if isinstance(recipe, RecipeError):
             return Entry(name, error=str(recipe))
         try:
-            segmentation = segment_image(self.image, recipe, self.seed)
-        except ThframeError as error:
-            return Entry(name, error=str(error))
+            segmentation = Runner(recipe, self.image).run(self.seed)
         except Exception as error:  # a plugin's bug must not cost the other recipes' results
-            return Entry(name, error=f"{type(error).__name__}: {error}")
+            return Entry(name, error=message_of(error))
         mask, counts = segmentation.mask, segmentation.counts
         if self.plane is None:
             self.plane = telling_plane(mask if self.truth is None else self.truth, self.image)

@@ -34,8 +34,8 @@ def spec(folder):
 @pytest.fixture
 def calls(monkeypatch):
     """The seeds of the runs that this process computes."""
-    from thframe.experiment.trial import Trial
+    from thframe.workers.scoring import Scorer
 
-    seeds, run = [], Trial.run
-    monkeypatch.setattr(Trial, "run", lambda self, seed: seeds.append(seed) or run(self, seed))
+    seeds, run = [], Scorer.run
+    monkeypatch.setattr(Scorer, "run", lambda self, seed: seeds.append(seed) or run(self, seed))
     return seeds

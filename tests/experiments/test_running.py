@@ -132,7 +132,7 @@ def test_a_torn_journal_loses_only_its_last_line(folder, spec, calls):
 
 
 def test_the_journals_first_format_stays_readable(folder):
-    from thframe.experiment.journal import Journal
+    from thframe.experiment.runs.journal import RunJournal
 
     stored = {"seed": 3, "status": "ok", "thresholds": [7], "message": "", "scores": {"gap": 0.5}}
     stored |= {
@@ -144,10 +144,10 @@ def test_the_journals_first_format_stays_readable(folder):
     }
     line = json.dumps({"key": "k", "runs": [stored]})
     (folder / "journal.jsonl").write_text('{"format": 1}\n' + line)
-    assert Journal(folder).open({"k"})["k"][0]._asdict() == stored
+    assert RunJournal(folder).open({"k"})["k"][0]._asdict() == stored
     (folder / "journal.jsonl").write_text('{"format": 2}\n' + line)
     with pytest.raises(thframe.OutputError, match="later thframe"):
-        Journal(folder).open({"k"})
+        RunJournal(folder).open({"k"})
 
 
 def test_the_resolved_file_runs_the_same_experiment_from_elsewhere(folder, spec, monkeypatch):

@@ -137,13 +137,14 @@ def test_a_run_that_kills_its_worker_is_a_failed_row(spec):
 
 
 def test_seeds_that_are_shared_out_are_each_run_once(spec, calls, monkeypatch):
-    from thframe.experiment import batch, pools
+    from thframe.experiment.runs import jobs
+    from thframe.workers import pools
 
     spec["data"][0]["images"], spec["seeds"] = "images/a.png", 11
     expected = run_experiment(spec, workers=1).runs
     calls.clear()
-    monkeypatch.setattr(batch, "SLICE_SECONDS", 0)
-    monkeypatch.setattr(batch, "WORK_PER_OPENING", 0)
+    monkeypatch.setattr(jobs, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(jobs, "WORK_PER_OPENING", 0)
     monkeypatch.setattr(pools.Pool, "width", lambda _: 4)
     assert run_experiment(spec, workers=1).runs == expected
     assert sorted(calls) == [0, *range(11)]

@@ -1,180 +1,162 @@
-"""One input: read, threshold, write, and report."""
+"""What a worker does in a batch: read an input, threshold it, and stage its outputs."""
 
 import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 
-from thframe.batch.names import MARK
 from thframe.batch.options import Options, loaded_versions
-from thframe.core.errors import OutputError, RecipeError, ThframeError
-from thframe.core.histogram import Histogram
-from thframe.core.image import Image
-from thframe.io.atomic import remove, whole_file
+from thframe.core.errors import RecipeError
+from thframe.io.atomic import partial_path, whole_file
 from thframe.io.spreadsheet import write_csv
-from thframe.io.writing import writers
-from thframe.pipeline.choosing import Choice
+from thframe.outputs.digests import content_digest
 from thframe.pipeline.result import Result
-from thframe.pipeline.running import Method, Survey
 from thframe.pipeline.segmentation import Segmentation
-from thframe.pipeline.sources import Source, open_lazily
+from thframe.recipe import Recipe
+from thframe.workers.dispatch import SLICE_SECONDS, Job
+from thframe.workers.runner import Opener, Runner, Survey, in_memory, message_of, to_plot
 
+#: What was found for an input or for one of its slices, with the keys of `--json`.
 Record = dict[str, Any]
 
 
-class Item(NamedTuple):
-    """An input, its place in the batch, and the path that its outputs' names start with."""
+@attrs.define(slots=False)
+class FileJob(Job):
+    """An input and its place in the batch. With these `digests`, its stored result still holds."""
 
     path: Path
     number: int
-    stem: Path | None
-    has_outdated_outputs: bool = False
+    digests: list[str] | None = None
 
 
-@attrs.define
+@attrs.define(slots=False)
 class Outcome:
-    """A record for the input or for each of its slices, or its survey."""
+    """What became of a job. It has no records if its stored result holds, or it was only counted.
+
+    Attributes:
+        digests: Of the input and of its roi file, before they were read.
+        staged: The hidden path of each output, by the ending that its name is to have.
+    """
 
     records: list[Record] = attrs.field(factory=list)
+    digests: list[str] = attrs.field(factory=list)
+    staged: dict[str, Path] = attrs.field(factory=dict)
     survey: Survey | None = None
     versions: dict[str, str] = attrs.field(factory=dict)
 
+    @classmethod
+    def failure(cls, path: Path, message: str) -> "Outcome":
+        message = message if message.startswith(f"{path}: ") else f"{path}: {message}"
+        blank = {"input": str(path), "status": "error", "thresholds": [], "counts": []}
+        return cls([blank | {"outputs": [], "error": message}])
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.records and self.records[0]["error"])
+
 
 @attrs.frozen
-class Job:
-    """What is the same for every input. No output may take a path that is `protected`."""
+class Worker:
+    """What is the same for every input. `count` and `segment` are a pool's work."""
 
-    method: Method
+    recipe: Recipe
     options: Options
     inputs: int
-    protected: frozenset[Path]
+    folder: Path | None
     shared: Result | None = None
 
-    def survey(self, item: Item) -> Outcome:
-        with _reporting(item, []) as outcome:
-            outcome.survey = self.method.survey(self._open(item), item.number, self.inputs)
+    def count(self, jobs: Sequence[FileJob]) -> list[Outcome]:
+        return [*_for_a_slice_of_time(self._count, jobs)]
+
+    def segment(self, jobs: Sequence[FileJob]) -> list[Outcome]:
+        return [*_for_a_slice_of_time(self._segment, jobs)]
+
+    def _count(self, job: FileJob) -> Outcome:
+        runner = Runner(self.recipe, self._open(job.path))
+        return Outcome(survey=runner.survey(self.options.seed, job.number, self.inputs))
+
+    def _segment(self, job: FileJob) -> Outcome:
+        options, outcome = self.options, Outcome()
+        if self.folder:
+            outcome.digests = [*map(content_digest, options.files_read(job.path))]
+            if outcome.digests == job.digests:
+                return outcome
+        source = self._open(job.path)
+        if self.folder and (options.contours or options.regions):
+            source = in_memory(source, "--contours or --regions", "leave them out, or crop it")
+        runner = Runner(self.recipe, source, options.interval)
+        made = runner.run(options.seed, options.per, self.shared)
+        for number, (result, counts) in enumerate(runner.results_in(made, bool(self.shared))):
+            plane = {"slice": number} if options.per == "slice" else {}
+            outcome.records.append(_record(job.path, result, counts) | plane)
+        if self.folder:
+            outcome.staged = self._stage(made, self.folder, job.path.name)
         return outcome
 
-    def run(self, item: Item) -> Outcome:
-        outputs: list[str] = []
-        with _reporting(item, outputs) as outcome:
-            made, found = self._make(self._open(item), item)
-            if item.stem is not None:
-                for path in self._write(made, item):
-                    outputs.append(str(path))  # one by one, so a failure still lists the rest
-            if item.has_outdated_outputs:
-                self._remove_outdated(item, outputs)
-            for number, (result, counts) in enumerate(found):
-                plane = number if self.options.per == "slice" else None
-                outcome.records.append(_record(item, outputs, result, counts, plane))
-        return outcome
+    def _open(self, path: Path) -> Any:
+        options = self.options
+        needs_colour = options.plot or any(step.takes_channels for step in self.recipe.prepare)
+        opener = Opener(options.channel, options.roi, options.ignore, options.axes, needs_colour)
+        return opener.open(path)
 
-    def _open(self, item: Item) -> Source:
-        options, recipe = self.options, self.method.recipe
-        needs_colour = options.plot or any(step.takes_channels for step in recipe.prepare)
-        choice = Choice(options.channel, options.roi, options.ignore, needs_colour)
-        return open_lazily(item.path, options.axes, choice)
+    def _stage(self, made: Segmentation | Result, folder: Path, title: str) -> dict[str, Path]:
+        staged: dict[str, Path] = {}
 
-    def _make(self, source: Source, item: Item) -> tuple[Any, list[tuple[Result, Any]]]:
-        """Return a result or a segmentation, and each result in it with its class counts."""
-        if isinstance(source, Histogram):
-            result = self.shared or self.method.threshold(source)
-            return result, [(result, source.class_counts(result.thresholds))]
-        if (
-            item.stem
-            and not isinstance(source, Image)
-            and (self.options.contours or self.options.regions)
-        ):
-            source = source.loaded_for("--contours or --regions", "leave them out, or crop it")
-        if self.shared:
-            made = self.method.apply(self.shared, source)
-            return made, [(self.shared, made.counts)]
-        if self.options.per == "slice":
-            made = self.method.segment_slices(source)
-        else:
-            made = self.method.segment(source)
-        if not self.method.recipe.refine:
-            return made, [(result, result.counts) for result in made.results]
-        parts = (part for _, part in made.parts())
-        return made, [(part.result, part.counts) for part in parts]
-
-    def _write(self, made: Segmentation | Result, item: Item) -> Iterator[Path]:
-        def target(ending: str) -> Path:
-            path = Path(f"{item.stem}{MARK}{ending}")
-            if self.protected and path.resolve() in self.protected:
-                raise OutputError(f"{path} is an input, so it is kept; choose another -o")
-            return path
+        def path(ending: str) -> Path:
+            return staged.setdefault(ending, partial_path(folder, f".{ending}"))
 
         if isinstance(made, Segmentation):
             wanted = self.options.mask_format
             suffix = f".{wanted}" if wanted else made.source.geometry.suffix
-            made.save(path := target(f"mask{suffix}"))
-            yield path
-            if self.method.recipe.classes != 2:
-                made.save(path := target(f"labels{suffix}"), labels=True)
-                yield path
+            made.save(path(f"mask{suffix}"))
+            if self.recipe.classes != 2:
+                made.save(path(f"labels{suffix}"), labels=True)
             if self.options.contours:
-                _write_contours(made, path := target("contours.geojson"))
-                yield path
+                _write_contours(made, path("contours.geojson"))
             if self.options.regions:
-                _write_regions(made, path := target("regions.csv"))
-                yield path
+                _write_regions(made, path("regions.csv"))
         if self.options.plot:
             from thframe.plot import save_summary
 
-            save_summary(_shown(made), path := target("plot.png"), item.path.name)
-            yield path
-
-    def _remove_outdated(self, item: Item, outputs: list[str]) -> None:
-        """Leave no plot or table of other settings beside the new mask."""
-        images = [kind + suffix for kind in ("mask", "labels") for suffix in writers()]
-        for ending in (*images, "contours.geojson", "regions.csv", "plot.png"):
-            path = Path(f"{item.stem}{MARK}{ending}")
-            is_kept = str(path) in outputs or not os.path.lexists(path)
-            if not is_kept and path.resolve() not in self.protected:
-                remove(path)
+            save_summary(to_plot(made), path("plot.png"), title)
+        return staged
 
 
-def failure(item: Item, message: str, outputs: list[str]) -> Record:
-    message = message if message.startswith(f"{item.path}: ") else f"{item.path}: {message}"
-    blank = {"input": str(item.path), "status": "error", "thresholds": [], "counts": []}
-    return blank | {"outputs": outputs, "error": message}
-
-
-@contextmanager
-def _reporting(item: Item, outputs: list[str]) -> Iterator[Outcome]:
+def _for_a_slice_of_time(
+    work: Callable[[FileJob], Outcome], jobs: Sequence[FileJob]
+) -> Iterator[Outcome]:
     """Turn any fault of one input into its record, so that the others go on."""
-    outcome = Outcome()
-    try:
+    deadline = time.monotonic() + SLICE_SECONDS
+    for job in jobs:
+        try:
+            outcome = work(job)
+        except RecipeError:
+            raise
+        except Exception as error:
+            outcome = Outcome.failure(job.path, message_of(error))
+        outcome.versions = loaded_versions()
         yield outcome
-    except RecipeError:
-        raise
-    except Exception as error:
-        kind = "" if isinstance(error, ThframeError) else f"{type(error).__name__}: "
-        outcome.records = [failure(item, f"{kind}{error}", outputs)]
-    outcome.versions = loaded_versions()
+        if time.monotonic() > deadline:
+            return
 
 
-def _record(
-    item: Item, outputs: list[str], result: Result, counts: Any, plane: int | None
-) -> Record:
+def _record(path: Path, result: Result, counts: Any) -> Record:
     record: Record = {
-        "input": str(item.path),
+        "input": str(path),
         "status": result.status,
         "thresholds": list(result.thresholds),
         "counts": list(counts),
-        "outputs": outputs,
+        "outputs": [],
         "error": None,
         "reason": result.reason,
         "units": result.units,
     }
     if result.interval:
         record["interval"] = attrs.asdict(result.interval)
-    return record if plane is None else record | {"slice": plane}
+    return record
 
 
 def _write_contours(segmentation: Segmentation, path: Path) -> None:
@@ -189,12 +171,3 @@ def _write_regions(segmentation: Segmentation, path: Path) -> None:
 
     table = region_table(segmentation)
     write_csv(path, list(table), zip(*(column.tolist() for column in table.values()), strict=True))
-
-
-def _shown(made: Segmentation | Result) -> Segmentation | Result:
-    """Return what a plot can hold: of slices the middle one, and of a large image its histogram."""
-    if isinstance(made, Result):
-        return made
-    from thframe.pipeline.piecewise import LargeSegmentation
-
-    return made.preview() if isinstance(made, LargeSegmentation) else made

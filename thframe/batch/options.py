@@ -19,6 +19,11 @@ from thframe.recipe.structure import structure, unstructure
 FORMAT = 1
 RECIPE_START = "# Written by `thframe run`. Give this file to its -r to repeat the run.\n"
 MAX_RECORDED_INPUTS = 2000  # more would make the file too large to be a recipe
+#: The options of 0.1.0. A later one enters a settings code only if it is not at its default.
+FIRST_OPTIONS = (
+    *("seed", "channel", "roi", "ignore", "axes", "per", "interval"),
+    *("mask_format", "plot", "contours", "regions", "inputs"),
+)
 LIBRARIES = (
     "numpy",
     "scipy",
@@ -48,6 +53,10 @@ class Options:
     contours: bool = False
     regions: bool = False
     inputs: tuple[str, ...] = ()
+
+    def files_read(self, path: Path) -> list[Path]:
+        """Return what an input's result is made from: the input, then any file of its roi."""
+        return [path, Path(self.roi)] if self.roi else [path]
 
 
 def resolve_options(recipe: str, given: Mapping[str, Any]) -> tuple[Options, Mapping[str, Any]]:
@@ -89,8 +98,13 @@ def settings_code(recipe: Recipe, options: Options) -> str:
         contours=False,
         regions=False,
     )
+    changed = [
+        f.name for f in attrs.fields(type(options)) if getattr(deciding, f.name) != f.default
+    ]
+    keys = dict.fromkeys([*FIRST_OPTIONS, *changed])
+    values = ", ".join(f"{key}={getattr(deciding, key)!a}" for key in keys)
     # The letter stops a spreadsheet from reading a number.
-    return f"s{zlib.crc32(ascii((recipe.to_dict(), deciding)).encode()):08x}"
+    return f"s{zlib.crc32(f'({recipe.to_dict()!a}, Options({values}))'.encode()):08x}"
 
 
 def loaded_versions() -> dict[str, str]:

@@ -1,77 +1,96 @@
 """Run a whole batch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
+from typing import TypeVar
 
 import attrs
 
-from thframe.batch.folder import Folder
 from thframe.batch.inputs import find_inputs
-from thframe.batch.job import Item, Job, Outcome, Record
-from thframe.batch.names import MARK
-from thframe.batch.options import Options, loaded_versions
-from thframe.batch.workers import Work, in_order
+from thframe.batch.job import FileJob, Outcome, Record, Worker
+from thframe.batch.options import Options
+from thframe.batch.results import ResultStore
 from thframe.io.progress import progress
-from thframe.pipeline.running import Method, Survey
+from thframe.outputs.folder import OutputFolder
 from thframe.recipe import Recipe
+from thframe.workers.dispatch import Dispatcher
+from thframe.workers.pools import Work, open_pool
+from thframe.workers.runner import Survey, threshold_together
+
+T = TypeVar("T")
+
+MOST_JOBS = 8  # few, so that lines are printed steadily
+DIED = "its process was killed; it may need more memory, or be damaged"
 
 
-@attrs.define
+@attrs.frozen
 class Batch:
     recipe: Recipe
     options: Options
     output: Path | None
     workers: int
-    _versions: dict[str, str] = attrs.field(factory=loaded_versions)
+    overwrite: bool
+    tell: Callable[[str], None]
 
-    def run(self) -> Iterator[Record]:
+    def run(self) -> Generator[Record, None, None]:
         """Yield records in the order of the inputs. Those that could not be pooled come first."""
         paths = find_inputs(self.options.inputs)
         if self.output is None:
-            yield from self._records([Item(path, n, None) for n, path in enumerate(paths)])
+            yield from self._records(paths, None)
             return
-        folder = Folder(self.output, paths, self.recipe, self.options)
-        items = [
-            Item(path, n, folder.stems[n], path in folder.outdated) for n, path in enumerate(paths)
-        ]
-        records: list[Record] = []
-        # If this run is killed, its inputs' earlier rows must not stand beside the new masks.
-        folder.save(records, self._versions)
-        try:
-            for record in self._records(items):
-                records.append(record)
-                yield record
-        finally:
-            folder.save(records, self._versions)
+        read = {file for path in paths for file in self.options.files_read(path)}
+        with (
+            OutputFolder(self.output, self.overwrite, read, self.tell) as folder,
+            closing(ResultStore(folder, paths, self.recipe, self.options)) as store,
+        ):
+            yield from self._records(paths, store)
 
-    def _records(self, items: list[Item]) -> Iterator[Record]:
-        options = self.options
-        read = [item.path for item in items] + [Path(options.roi or "")]
-        protected = frozenset(path for path in map(Path.resolve, read) if MARK in path.name)
-        job = Job(
-            Method(self.recipe, options.seed, options.interval), options, len(items), protected
-        )
-        if options.per == "all":
+    def _records(self, paths: list[Path], store: ResultStore | None) -> Iterator[Record]:
+        def keep(job: FileJob, outcome: Outcome) -> list[Record]:
+            return store.keep(job, outcome) if store else outcome.records
+
+        # Without the inputs, as it may be sent along with every few of them.
+        worker = Worker(self.recipe, attrs.evolve(self.options, inputs=()), len(paths), self.output)
+        jobs = [FileJob(path, number) for number, path in enumerate(paths)]
+        if self.options.per == "all":
+            counted: list[FileJob] = []
             failures: list[Record] = []
-            counted: list[Item] = []
 
-            def surveys() -> Iterator[Survey]:
-                for outcome, item in zip(
-                    self._each(job.survey, items, "Counting"), items, strict=True
-                ):
-                    failures.extend(outcome.records)
+            def surveys(outcomes: Iterable[tuple[FileJob, Outcome]]) -> Iterator[Survey]:
+                for job, outcome in outcomes:
                     if outcome.survey:
-                        counted.append(item)
+                        counted.append(job)
                         yield outcome.survey
+                    else:
+                        failures.extend(keep(job, outcome))
 
-            job, items = attrs.evolve(job, shared=job.method.threshold_together(surveys())), counted
+            with closing(self._each(worker.count, jobs, "Counting", lambda *both: both)) as each:
+                seed, interval = self.options.seed, self.options.interval
+                shared = threshold_together(self.recipe, seed, interval, surveys(each))
+            worker, jobs = attrs.evolve(worker, shared=shared), counted
             yield from failures
-        for outcome in self._each(job.run, items, "Thresholding"):
-            yield from outcome.records
+        if store:
+            store.offer(jobs, worker.shared)
+        with closing(self._each(worker.segment, jobs, "Thresholding", keep)) as kept:
+            for records in kept:
+                yield from records
 
-    def _each(self, work: Work, items: list[Item], doing: str) -> Iterator[Outcome]:
-        with progress(len(items), doing) as advance:
-            for outcome in in_order(work, items, self.workers):
-                self._versions |= outcome.versions
-                advance()
-                yield outcome
+    def _each(
+        self, work: Work, jobs: list[FileJob], doing: str, take: Callable[[FileJob, Outcome], T]
+    ) -> Generator[T, None, None]:
+        """Call `take` on each job as it finishes, and yield what it returns in the jobs' order."""
+        workers = min(self.workers, len(jobs))
+        turns = iter(job.number for job in jobs)
+        turn, early = next(turns, -1), {}
+        with (
+            closing(open_pool(work, workers, is_command=True)) as pool,
+            progress(len(jobs), doing) as advance,
+        ):
+            for finished in Dispatcher(pool, jobs, MOST_JOBS if workers > 1 else 1):
+                for job, outcome in finished:
+                    early[job.number] = take(job, outcome or Outcome.failure(job.path, DIED))
+                    advance()
+                while turn in early:
+                    yield early.pop(turn)
+                    turn = next(turns, -1)

@@ -11,7 +11,7 @@ import attrs
 
 from thframe.catalog.describing import default_of, doc_of
 from thframe.core.file_format import Reader, Writer
-from thframe.experiment.spec import Experiment
+from thframe.experiment.plan.spec import Experiment
 from thframe.recipe import Recipe, shipped_recipes
 from thframe.recipe.annotations import (
     fixed_length,

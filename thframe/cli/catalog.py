@@ -27,7 +27,7 @@ def list_command(kind: str | None, markdown: bool) -> None:
     for each in kinds:
         heading = click.style(describing.HEADINGS[each], bold=True)
         lines += ["", heading, *describing.columns(describing.listings(each), width)]
-    _print("\n".join(lines[1:]))
+    click.echo("\n".join(lines[1:]))
     report_faulty_plugins()
 
 
@@ -41,7 +41,7 @@ def show_command(name: str) -> None:
     from thframe.catalog.describing import describe
 
     try:
-        _print(describe(name).rstrip())
+        click.echo(describe(name).rstrip())
     finally:
         report_faulty_plugins()
 
@@ -51,9 +51,3 @@ def report_faulty_plugins() -> None:
 
     for problem in registry.problems():
         click.echo(f"warning: {problem}", err=True)
-
-
-def _print(text: str) -> None:
-    """Print text whose mathematical signs the output's encoding may lack."""
-    encoding = sys.stdout.encoding or "utf-8"
-    click.echo(text.encode(encoding, "replace").decode(encoding))

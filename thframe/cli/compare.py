@@ -2,16 +2,17 @@
 
 import json
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from thframe.cli import shared
-from thframe.core.errors import OutputError
 
 if TYPE_CHECKING:
     from thframe.comparison import Comparison, Entry
+    from thframe.outputs.folder import OutputFolder
 
 
 @click.command("compare")
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     help="A name or a file; repeat it for more. By default, a dozen quick recipes.",
 )
 @shared.output("Where to write the sheet and the table.")
+@shared.overwrite
 @shared.classes
 @shared.foreground
 @shared.channel
@@ -35,6 +37,7 @@ def compare_command(
     truth: Path | None,
     recipes: tuple[str, ...],
     output: Path | None,
+    overwrite: bool,
     as_json: bool,
     **keywords: Any,
 ) -> None:
@@ -44,7 +47,12 @@ def compare_command(
     compared = compare(image, recipes or None, truth=truth, **keywords)
     if not as_json:
         _print_table(compared)
-    outputs = [] if output is None else _write(compared, output, image, truth)
+    outputs = []
+    if output is not None:
+        from thframe.outputs.folder import OutputFolder
+
+        folder = OutputFolder(output, overwrite, [image, truth or image], shared.say)
+        outputs = _write(compared, folder, image, keywords["channel"])
     if as_json:
         for entry in compared:
             click.echo(json.dumps({"input": str(image), **_record(entry), "outputs": outputs}))
@@ -70,20 +78,31 @@ def _record(entry: "Entry") -> dict[str, Any]:
     }
 
 
-def _write(compared: "Comparison", folder: Path, image: Path, truth: Path | None) -> list[str]:
+def _write(compared: "Comparison", folder: "OutputFolder", image: Path, channel: Any) -> list[str]:
+    """Write under a name that no other image or channel has."""
     from thframe import plot
+    from thframe.batch.names import numbered
+    from thframe.batch.stored import Sources, label, part_of
+    from thframe.io.atomic import writing
     from thframe.io.spreadsheet import write_csv
+    from thframe.outputs.folder import MARK
+    from thframe.plot.style import DPI
 
-    sheet, table = (
-        folder / f"{image.name}.thframe-comparison.{suffix}" for suffix in ("png", "csv")
-    )
-    for source in filter(None, (image, truth)):
-        if sheet.exists() and sheet.samefile(source):
-            raise OutputError(f"{sheet} is an input, so it is not overwritten; choose another -o")
-    plot.save_figure(plot.comparison(compared, image.name), sheet)
+    sheet = plot.as_png(compared, image.name, DPI)
     records = [_record(entry) for entry in compared]
-    write_csv(table, list(records[0]), [list(record.values()) for record in records])
-    return [str(sheet), str(table)]
+    with folder:
+        part, owners = part_of({}, channel, None), folder["comparisons"]
+        owner = [Sources(folder.path)(image), part]
+        names = chain([image.name], numbered(f"{image.name}-{label(part)}" if part else image.name))
+        name = next(name for name in names if owners.get(name.casefold(), owner) == owner)
+        png, table = folder.stage(), folder.stage()
+        with writing(folder.path):
+            png.write_bytes(sheet)
+        write_csv(table, list(records[0]), [list(record.values()) for record in records])
+        staged = {f"{name}{MARK}comparison.png": png, f"{name}{MARK}comparison.csv": table}
+        has_failed = all(entry.error for entry in compared)
+        folder.publish(staged, has_failed, comparisons={name.casefold(): owner})
+    return [str(folder.path / file) for file in staged]
 
 
 def _print_table(compared: "Comparison") -> None:

@@ -29,7 +29,10 @@ SIGNATURE = "thframe demo"
 @shared.settings
 @shared.classes
 @shared.output("Where to write.", default="thframe-demo")
-def demo_command(recipe: str, settings: tuple[str, ...], classes: Any, output: Path) -> None:
+@shared.overwrite
+def demo_command(
+    recipe: str, settings: tuple[str, ...], classes: Any, output: Path, overwrite: bool
+) -> None:
     """Segment a built-in sample, and draw the result."""
     import numpy as np
     import PIL.Image
@@ -44,8 +47,11 @@ def demo_command(recipe: str, settings: tuple[str, ...], classes: Any, output: P
     loaded = load_recipe(recipe, settings)
     paths = [output / name for name in FILES]
     for path in paths:
-        if os.path.lexists(path) and not _is_ours(path):
-            raise OutputError(f"{path} is not the demo's own, so it is kept; choose another -o")
+        if os.path.lexists(path) and not overwrite and not _is_ours(path):
+            raise OutputError(
+                f"{path} is not the demo's own, so it is kept; "
+                "choose another -o, or give --overwrite"
+            )
 
     image, truth = sample()
     segmentation = segment(image, loaded, classes=classes)

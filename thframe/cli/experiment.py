@@ -17,6 +17,7 @@ MOST_ERRORS = 5
 @click.command("experiment")
 @click.argument("file", required=False)
 @shared.output("Where to write the tables and the report. Runs that it holds are not repeated.")
+@shared.overwrite
 @click.option(
     "--images",
     multiple=True,
@@ -62,14 +63,14 @@ def _list_shipped() -> None:
 
 
 def _print_ranking(results: "Results") -> None:
-    from thframe.experiment.figures import figure
+    from thframe.experiment.report.figures import figure
 
-    for comparison in results.comparisons:
-        standings, failed = comparison.standings, comparison.count("error")
-        rows = [[comparison.title, *(standing.metric.name for standing in standings), "failed"]]
-        for index in comparison.order():
+    for ranking in results.rankings:
+        standings, failed = ranking.standings, ranking.count("error")
+        rows = [[ranking.title, *(standing.metric.name for standing in standings), "failed"]]
+        for index in ranking.order():
             means = (figure(standing.mean[index]) for standing in standings)
-            rows.append([f"  {comparison.variants[index].name}", *means, str(failed[index])])
+            rows.append([f"  {ranking.variants[index].name}", *means, str(failed[index])])
         _print_table(rows)
 
 

@@ -2,7 +2,10 @@
 
 import json
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,7 @@ from thframe.cli import shared
 @click.argument("inputs", nargs=-1, metavar="INPUT...")
 @shared.recipe
 @shared.output("Where to write. Without it, nothing is written.")
+@shared.overwrite
 @shared.classes
 @shared.foreground
 @shared.settings
@@ -45,6 +49,7 @@ from thframe.cli import shared
 def run_command(
     recipe: str,
     output: Path | None,
+    overwrite: bool,
     classes: Any,
     foreground: str | None,
     settings: tuple[str, ...],
@@ -68,28 +73,44 @@ def run_command(
     if options.roi and not os.path.lexists(options.roi):
         raise click.UsageError(f"there is no roi file {options.roi}")
     if versions.get("thframe", __version__) != __version__:
-        _say(f"{recipe} was written by thframe {versions['thframe']}; this is {__version__}")
+        shared.say(f"{recipe} was written by thframe {versions['thframe']}; this is {__version__}")
     if output is None and any(given[flag] for flag in ("plot", "contours", "regions")):
-        _say("Without -o nothing is written, so there are no plots, contours or regions.")
+        shared.say("Without -o nothing is written, so there are no plots, contours or regions.")
 
+    batch = Batch(loaded, options, output, workers or cores(), overwrite, shared.say)
     failed = False
-    for record in Batch(loaded, options, output, workers or cores()).run():
-        if record["error"]:
-            failed = True
-            _say(record["error"])
-        try:
-            if as_json:
-                print(json.dumps(record), flush=True)
-            elif not record["error"]:
-                print(shared.printable(_describe(record)), flush=True)
-        except BrokenPipeError:
-            if output is None:
-                raise
-            # Nobody reads on, as after `| head`, but the files are still wanted.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    with _stopping_tidily(), closing(batch.run()) as records:
+        for record in records:
+            failed |= bool(record["error"])
+            _print(record, as_json, is_all_output=output is None)
     if output is not None:
-        _say(f"Results are in {output}")
+        shared.say(f"Results are in {output}")
     sys.exit(int(failed))
+
+
+@contextmanager
+def _stopping_tidily() -> Iterator[None]:
+    """Let a run that `kill` or a job scheduler ends write its table, as after Ctrl-C."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _print(record: dict[str, Any], as_json: bool, is_all_output: bool) -> None:
+    if record["error"]:
+        shared.say(record["error"])
+    try:
+        if as_json:
+            print(json.dumps(record), flush=True)
+        elif not record["error"]:
+            print(shared.printable(_describe(record)), flush=True)
+    except BrokenPipeError:
+        if is_all_output:
+            raise
+        # Nobody reads on, as after `| head`, but the files are still wanted.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _describe(record: dict[str, Any]) -> str:
@@ -100,8 +121,3 @@ def _describe(record: dict[str, Any]) -> str:
         words = [f"{t} [{a:.7g}, {b:.7g}]" for t, (a, b) in zip(words, bounds, strict=True)]
     note = f"({record['status']}: {record['reason']})" if record["reason"] else ""
     return " ".join(filter(None, [f"{name}:", *words, record["units"], note]))
-
-
-def _say(message: str) -> None:
-    # Not click.echo, because a progress bar swaps the stream.
-    print(shared.printable(message), file=sys.stderr)

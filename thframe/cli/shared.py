@@ -1,5 +1,6 @@
 """Options and output that several commands have in common."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,9 @@ workers = click.option(
     metavar="N",
     help="Processes.  [default: one per core]",
 )
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Replace outputs that were changed since thframe wrote them."
+)
 
 
 def output(help: str, default: str | None = None) -> Callable[[Any], Any]:
@@ -40,6 +44,11 @@ def output(help: str, default: str | None = None) -> Callable[[Any], Any]:
     return click.option(
         "-o", "--output", type=folder, metavar="DIR", default=default, show_default=True, help=help
     )
+
+
+def say(message: str) -> None:
+    # Not click.echo, because a progress bar swaps the stream.
+    print(printable(message), file=sys.stderr)
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,6 @@
 """Experiments: data × recipes × seeds, to tables and a report."""
 
-from thframe.experiment.loading import Plan, load_experiment, shipped_experiments
+from thframe.experiment.plan.loading import Plan, load_experiment, shipped_experiments
 from thframe.experiment.results import Results
 from thframe.experiment.running import run_experiment
 

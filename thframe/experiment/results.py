@@ -11,16 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from thframe.batch.names import starts_with
 from thframe.core.errors import RecipeError
-from thframe.core.file_format import head_of
-from thframe.experiment import journal
-from thframe.experiment.comparison import Comparison, compare
-from thframe.experiment.latex import summary_as_latex
-from thframe.experiment.loading import PathLike, Plan
-from thframe.experiment.record import Record
-from thframe.experiment.resolved import resolved_yaml
+from thframe.experiment.plan.loading import PathLike, Plan
+from thframe.experiment.plan.resolved import resolved_yaml
+from thframe.experiment.ranking import Ranking, rank_recipes
+from thframe.experiment.report.latex import summary_as_latex
+from thframe.experiment.runs import journal
+from thframe.experiment.runs.record import RunRecord
 from thframe.io.atomic import whole_file
 from thframe.io.spreadsheet import write_csv
+from thframe.outputs.folder import OutputFolder
 
 Row = dict[str, Any]
 
@@ -42,14 +43,14 @@ class Results:
         reused: How many runs were found in the output folder.
     """
 
-    def __init__(self, plan: Plan, records: list[Record], reused: int) -> None:
+    def __init__(self, plan: Plan, records: list[RunRecord], reused: int) -> None:
         self.plan, self.records, self.reused = plan, records, reused
         self.failed = sum(record.failed for record in records)
 
     @cached_property
-    def comparisons(self) -> list[Comparison]:
+    def rankings(self) -> list[Ranking]:
         shape = len(self.plan.items), len(self.plan.variants), len(self.plan.seeds)
-        return list(compare(self.plan, np.fromiter(self.records, object).reshape(shape)))
+        return list(rank_recipes(self.plan, np.fromiter(self.records, object).reshape(shape)))
 
     @cached_property
     def runs(self) -> list[Row]:
@@ -57,11 +58,11 @@ class Results:
 
     @cached_property
     def summary(self) -> list[Row]:
-        return [row for comparison in self.comparisons for row in self._summarise(comparison)]
+        return [row for ranking in self.rankings for row in self._summarise(ranking)]
 
     @cached_property
     def tests(self) -> list[Row]:
-        rows = (row for comparison in self.comparisons for row in _tests(comparison))
+        rows = (row for ranking in self.rankings for row in _tests(ranking))
         return [dict(zip(TEST_COLUMNS, row, strict=True)) for row in rows]
 
     def iter_runs(self) -> Iterator[Row]:
@@ -94,18 +95,24 @@ class Results:
             first.setdefault(row["error"], row)
         return [(count, first[message]) for message, count in counts.most_common()]
 
-    def save(self, output: PathLike) -> None:
+    def save(self, output: PathLike, overwrite: bool = False) -> None:
         """Write the tables, the resolved experiment and the report into a folder."""
-        from thframe.experiment.report import report_html
+        check_folder(Path(output), overwrite)
+        with OutputFolder(Path(output), overwrite) as folder:
+            self.write(folder)
 
-        check_folder(folder := Path(output))
+    def write(self, folder: OutputFolder) -> None:
+        from thframe.experiment.report.page import report_html
+
+        staged = {name: folder.stage() for name in FILES}
         header = list(next(self.iter_runs()))
-        write_csv(folder / "runs.csv", header, ([*row.values()] for row in self.iter_runs()))
-        write_csv(folder / "summary.csv", [*self.summary[0]], ([*r.values()] for r in self.summary))
-        write_csv(folder / "tests.csv", TEST_COLUMNS, ([*row.values()] for row in self.tests))
-        _write_text(folder / "summary.tex", summary_as_latex(self.comparisons))
-        _write_text(folder / "resolved.yaml", resolved_yaml(self.plan))
-        _write_text(folder / "report.html", report_html(self))
+        write_csv(staged["runs.csv"], header, ([*row.values()] for row in self.iter_runs()))
+        write_csv(staged["summary.csv"], [*self.summary[0]], ([*r.values()] for r in self.summary))
+        write_csv(staged["tests.csv"], TEST_COLUMNS, ([*row.values()] for row in self.tests))
+        _write_text(staged["summary.tex"], summary_as_latex(self.rankings))
+        _write_text(staged["resolved.yaml"], resolved_yaml(self.plan))
+        _write_text(staged["report.html"], report_html(self))
+        folder.publish(staged, keep_old=self.failed == self.plan.runs)
 
     def __repr__(self) -> str:
         return f"<Results of {self.plan.name}: {self.plan.runs:,} runs, {self.failed:,} failed>"
@@ -113,35 +120,35 @@ class Results:
     def _unvaried(self) -> Row:
         return dict.fromkeys(key for variant in self.plan.variants for key in variant.varied)
 
-    def _summarise(self, comparison: Comparison) -> Iterator[Row]:
+    def _summarise(self, ranking: Ranking) -> Iterator[Row]:
         statuses = {"failed": "error", "fallback": "fallback", "no_threshold": "no-threshold"}
-        counts = {column: comparison.count(status) for column, status in statuses.items()}
+        counts = {column: ranking.count(status) for column, status in statuses.items()}
         unvaried = self._unvaried()
-        for index, variant in enumerate(comparison.variants):
-            row: Row = {"dataset": comparison.dataset, "recipe": variant.name}
+        for index, variant in enumerate(ranking.variants):
+            row: Row = {"dataset": ranking.dataset, "recipe": variant.name}
             row |= unvaried | variant.varied
-            row |= {"images": len(comparison.items), "runs": comparison.records[:, index].size}
+            row |= {"images": len(ranking.items), "runs": ranking.records[:, index].size}
             row |= {column: values[index] for column, values in counts.items()}
-            for standing in comparison.standings:
+            for standing in ranking.standings:
                 for figure in ("mean", "std", "seed_std", "rank"):
                     value = float(getattr(standing, figure)[index])
                     row[f"{standing.metric.name}_{figure}"] = None if math.isnan(value) else value
             yield row
 
 
-def check_folder(folder: Path) -> None:
+def check_folder(folder: Path, overwrite: bool) -> None:
     """Refuse to replace files in a folder that no experiment has written to."""
-    has_runs = head_of(folder / "runs.csv").startswith(b"dataset,image,recipe,")
-    if has_runs or os.path.lexists(folder / journal.NAME):
+    has_runs = starts_with(folder / "runs.csv", b"dataset,image,recipe,")
+    if overwrite or has_runs or os.path.lexists(folder / journal.NAME):
         return
     for path in filter(os.path.lexists, (folder / name for name in FILES)):
         raise RecipeError(f"{path} is not thframe's own, so it is kept; choose another folder")
 
 
-def _tests(comparison: Comparison) -> Iterator[tuple[Any, ...]]:
-    names = [variant.name for variant in comparison.variants]
-    for standing in comparison.standings:
-        where = comparison.dataset, comparison.classes, standing.metric.name
+def _tests(ranking: Ranking) -> Iterator[tuple[Any, ...]]:
+    names = [variant.name for variant in ranking.variants]
+    for standing in ranking.standings:
+        where = ranking.dataset, ranking.classes, standing.metric.name
         if standing.friedman:
             yield *where, "friedman", None, None, standing.images, *standing.friedman, None, None
         for pair in standing.pairs:

@@ -3,21 +3,26 @@
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from thframe.core.effort import cores
 from thframe.core.errors import RecipeError
 from thframe.core.selection import Foreground
-from thframe.experiment.batch import Job
-from thframe.experiment.dispatch import Dispatcher, Finished
-from thframe.experiment.fingerprints import item_digests, method_digests
-from thframe.experiment.journal import Journal
-from thframe.experiment.loading import ExperimentSource, PathLike, Plan, load_experiment
-from thframe.experiment.pools import DaskPool, LocalPool, Pool
-from thframe.experiment.record import Record
+from thframe.experiment.plan.loading import ExperimentSource, PathLike, Plan, load_experiment
 from thframe.experiment.results import Results, check_folder
+from thframe.experiment.runs.fingerprints import item_digests, method_digests
+from thframe.experiment.runs.jobs import SeedsJob, work
+from thframe.experiment.runs.journal import RunJournal
+from thframe.experiment.runs.record import RunRecord
 from thframe.io.progress import progress as progress_bar
+from thframe.outputs.folder import OutputFolder
+from thframe.workers.dispatch import Dispatcher
+from thframe.workers.pools import open_pool
+
+MOST_JOBS = 500
+DIED = "the worker died in this run; it may have run out of memory"
 
 
 def run_experiment(
@@ -31,6 +36,7 @@ def run_experiment(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
+    overwrite: bool = False,
 ) -> Results:
     """Run data × recipes × seeds, and return the tables.
 
@@ -45,34 +51,47 @@ def run_experiment(
         workers: How many processes to use; by default one for each core.
         scheduler: The address of a Dask scheduler, to run there instead.
         progress: Whether to show a bar on a terminal.
+        overwrite: Whether to replace files in `output` that are not as thframe wrote them.
     """
     if workers is not None and (scheduler or not isinstance(workers, int) or workers < 1):
         raise RecipeError("give a number of workers from 1, or a scheduler, but not both")
     plan = load_experiment(experiment, changes, images=images, masks=masks, foreground=foreground)
-    if output is not None:
-        check_folder(Path(output))
-    ledger = _Ledger(plan, None if output is None else Journal(Path(output)))
+    if output is None:
+        return _run(plan, None, workers, scheduler, progress)
+    check_folder(Path(output), overwrite)
+    with OutputFolder(Path(output), overwrite) as folder:
+        results = _run(plan, RunJournal(folder.path), workers, scheduler, progress)
+        results.write(folder)
+    return results
+
+
+def _run(
+    plan: Plan,
+    journal: RunJournal | None,
+    workers: int | None,
+    scheduler: str | None,
+    progress: bool,
+) -> Results:
+    ledger = _Ledger(plan, journal)
     if jobs := ledger.missing_jobs():
         missing = plan.runs - ledger.reused
+        workers = workers or min(cores(), missing)
         with (
-            closing(_open_pool(workers or min(cores(), missing), scheduler)) as pool,
+            closing(open_pool(partial(work, plan.metrics), workers, scheduler)) as pool,
             progress_bar(missing if progress else 0, "Running") as advance,
         ):
-            for finished in Dispatcher(pool, jobs, plan.metrics):
+            for finished in Dispatcher(pool, jobs, MOST_JOBS):
                 for _ in range(ledger.add(finished)):
                     advance()
-    results = Results(plan, ledger.records(), ledger.reused)
-    if output is not None:
-        results.save(output)
-    return results
+    return Results(plan, ledger.records(), ledger.reused)
 
 
 class _Ledger:
     """The runs that are known, for each cell: one item with one variant."""
 
-    def __init__(self, plan: Plan, journal: Journal | None) -> None:
+    def __init__(self, plan: Plan, journal: RunJournal | None) -> None:
         self._plan, self._seeds, self._journal = plan, set(plan.seeds), journal
-        self._cells: list[dict[int, Record]] = [{} for _ in plan.items for _ in plan.variants]
+        self._cells: list[dict[int, RunRecord]] = [{} for _ in plan.items for _ in plan.variants]
         self._digests = [""] * len(plan.items)
         self.reused = 0
         if journal:
@@ -83,13 +102,17 @@ class _Ledger:
             for cell, key in enumerate(self._keys):
                 self.reused += self._enter(cell, stored.get(key, ()))
 
-    def add(self, finished: Finished) -> int:
-        """Store some cells' new records, and return how many runs they answer."""
+    def add(self, outcomes: list[tuple[SeedsJob, list[RunRecord] | None]]) -> int:
+        """Store some jobs' records, and return how many runs they answer."""
+        finished = [
+            (job.cell, records or [RunRecord(job.seeds[0], "error", message=DIED)])
+            for job, records in outcomes
+        ]
         if self._journal:
             self._journal.append((self._keys[cell], records) for cell, records in finished)
         return sum(self._enter(cell, records) for cell, records in finished)
 
-    def _enter(self, cell: int, records: Iterable[Record]) -> int:
+    def _enter(self, cell: int, records: Iterable[RunRecord]) -> int:
         known = self._cells[cell]
         before = len(known)
         for record in records:
@@ -99,20 +122,14 @@ class _Ledger:
                 known[record.seed] = record
         return len(known) - before
 
-    def missing_jobs(self) -> list[Job]:
+    def missing_jobs(self) -> list[SeedsJob]:
         plan, jobs = self._plan, []
         pairs = itertools.product(zip(plan.items, self._digests, strict=True), plan.variants)
         for cell, ((item, digest), variant) in enumerate(pairs):
             known = self._cells[cell]
             if seeds := [seed for seed in plan.seeds if seed not in known] if known else plan.seeds:
-                jobs.append(Job(cell, item, digest, variant.recipe, seeds, bool(known)))
+                jobs.append(SeedsJob(cell, item, digest, variant.recipe, seeds, bool(known)))
         return jobs
 
-    def records(self) -> list[Record]:
+    def records(self) -> list[RunRecord]:
         return [known[seed] for known in self._cells for seed in self._plan.seeds]
-
-
-def _open_pool(workers: int, scheduler: str | None) -> Pool:
-    if scheduler:
-        return DaskPool(scheduler)
-    return LocalPool(workers) if workers > 1 else Pool()

@@ -1,40 +1,54 @@
 """Write files whole or not at all."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from thframe.core.errors import OutputError
 
-PARTIAL_SUFFIX = ".partial"
+_PARTIAL = re.compile(r"\.[0-9a-f]{16}\.partial\b")
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write to. It takes the name `path` only if the block succeeds."""
-    partial = _partial_name(path)
+    partial = partial_path(path.parent)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield partial
-        if partial.is_dir() and path.is_dir():  # a folder cannot be renamed over another
-            remove(path.rename(_partial_name(path)))
-        partial.replace(path)
-    except OSError as error:
-        raise OutputError(f"{path} cannot be written: {error.strerror or error}") from error
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield partial
+            if partial.is_dir() and path.is_dir():  # a folder cannot be renamed over another
+                remove(path)
+            partial.replace(path)
     finally:
         with suppress(OSError):
             remove(partial)
 
 
-def _partial_name(path: Path) -> Path:
-    return path.with_name(f".{os.urandom(8).hex()}{PARTIAL_SUFFIX}")
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turn the system's refusal into a message that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"{path} cannot be written: {error.strerror or error}") from error
+
+
+def partial_path(folder: Path, ending: str = "") -> Path:
+    return folder / f".{os.urandom(8).hex()}.partial{ending}"
+
+
+def is_partial(name: str) -> bool:
+    return _PARTIAL.match(name) is not None
 
 
 def remove(path: Path) -> None:
-    if path.is_dir():
+    """Remove a file or a folder, leaving no half of it under its name."""
+    if path.is_dir() and not path.is_symlink():
         import shutil
 
-        shutil.rmtree(path)
+        shutil.rmtree(path.rename(partial_path(path.parent)))
     else:
         path.unlink()

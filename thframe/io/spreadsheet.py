@@ -28,3 +28,8 @@ def as_cell(value: object) -> object:
         return value
     is_formula = value.lstrip().startswith(_FORMULA_SIGNS) or value[:1] in ("\t", "\r")
     return "'" * is_formula + value.encode(errors="backslashreplace").decode()
+
+
+def from_cell(cell: str) -> str:
+    """Take away the quote with which `as_cell` marks text."""
+    return cell[1:] if cell.startswith("'") and as_cell(cell[1:]) == cell else cell

@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterator
 
-from thframe.experiment.comparison import Comparison, Standing
-from thframe.experiment.figures import figure, is_best
+from thframe.experiment.ranking import Ranking, Standing
+from thframe.experiment.report.figures import figure, is_best
 
 _ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -15,8 +15,8 @@ _ESCAPES = str.maketrans(
 )
 
 
-def summary_as_latex(comparisons: list[Comparison]) -> str:
-    lines = [line for comparison in comparisons for line in _table(comparison)]
+def summary_as_latex(rankings: list[Ranking]) -> str:
+    lines = [line for ranking in rankings for line in _table(ranking)]
     return "\n".join([r"% Needs \usepackage{booktabs}.", *lines, ""])
 
 
@@ -25,17 +25,17 @@ def escape(text: str) -> str:
     return "".join(c if c.isprintable() else " " for c in text).translate(_ESCAPES)
 
 
-def _table(comparison: Comparison) -> Iterator[str]:
-    columns = [["Recipe", *(escape(variant.name) for variant in comparison.variants)]]
-    columns += map(_column, comparison.standings)
-    if comparison.lead:
-        columns.append(["Rank", *(_number(rank, 3) for rank in comparison.lead.rank)])
-    columns.append(["Failed", *map(str, comparison.count("error"))])
+def _table(ranking: Ranking) -> Iterator[str]:
+    columns = [["Recipe", *(escape(variant.name) for variant in ranking.variants)]]
+    columns += map(_column, ranking.standings)
+    if ranking.lead:
+        columns.append(["Rank", *(_number(rank, 3) for rank in ranking.lead.rank)])
+    columns.append(["Failed", *map(str, ranking.count("error"))])
     header, *rows = (" & ".join(cells) + r" \\" for cells in zip(*columns, strict=True))
     yield from ("", r"\begin{table}", r"\centering")
     yield (
-        rf"\caption{{{escape(comparison.title)}: mean $\pm$ standard deviation "
-        f"over {len(comparison.items)} images.}}"
+        rf"\caption{{{escape(ranking.title)}: mean $\pm$ standard deviation "
+        f"over {len(ranking.items)} images.}}"
     )
     yield rf"\begin{{tabular}}{{l{'r' * (len(columns) - 1)}}}"
     yield from (r"\toprule", header, r"\midrule", *rows, r"\bottomrule")

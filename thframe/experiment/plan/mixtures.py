@@ -8,7 +8,7 @@ import numpy as np
 from thframe.core.arrays import Floats
 from thframe.core.errors import RecipeError
 from thframe.core.histogram import Histogram
-from thframe.experiment.spec import Mixture, Peak
+from thframe.experiment.plan.spec import Mixture, Peak
 
 NOMINAL_PIXELS = 1e6
 

@@ -9,8 +9,8 @@ import numpy as np
 from thframe.core.arrays import Floats
 from thframe.core.grid import dense
 from thframe.core.histogram import Histogram
-from thframe.experiment.comparison import Comparison
-from thframe.experiment.record import MILESTONES
+from thframe.experiment.ranking import Ranking
+from thframe.experiment.runs.record import MILESTONES
 from thframe.plot.style import INK, MUTED, PLAIN, axes_at, colour, new_figure
 from thframe.recipe import Recipe
 
@@ -34,8 +34,8 @@ class Chart(NamedTuple):
     shown: list[int]
 
 
-def quality_against_time(comparison: Comparison, seconds: Floats, top: list[int]) -> list[Chart]:
-    if (lead := comparison.lead) is None:
+def quality_against_time(ranking: Ranking, seconds: Floats, top: list[int]) -> list[Chart]:
+    if (lead := ranking.lead) is None:
         return []
     shown = [v for v in top if np.isfinite(lead.mean[v]) and seconds[v] > 0]
     if not shown:
@@ -53,14 +53,14 @@ def quality_against_time(comparison: Comparison, seconds: Floats, top: list[int]
     return [Chart("Quality against time", caption, _svg(axes), shown)]
 
 
-def convergence(comparison: Comparison, top: list[int]) -> list[Chart]:
+def convergence(ranking: Ranking, top: list[int]) -> list[Chart]:
     """Return a chart for each cost that is minimised, since only like costs can be compared."""
     problems: dict[str, list[int]] = {}
     for variant in top:
-        if any(record.curve for record in comparison.records[:, variant].flat):
-            problems.setdefault(_problem(comparison.variants[variant].recipe), []).append(variant)
+        if any(record.curve for record in ranking.records[:, variant].flat):
+            problems.setdefault(_problem(ranking.variants[variant].recipe), []).append(variant)
     largest = sorted(problems.values(), key=len, reverse=True)[:MOST_PROBLEMS]
-    return [_convergence(comparison, shown, top) for shown in largest]
+    return [_convergence(ranking, shown, top) for shown in largest]
 
 
 def silhouette(histogram: Histogram, thresholds: list[float]) -> bytes:
@@ -85,8 +85,8 @@ def _problem(recipe: Recipe) -> str:
     )
 
 
-def _convergence(comparison: Comparison, shown: list[int], top: list[int]) -> Chart:
-    records = comparison.records[:, shown]
+def _convergence(ranking: Ranking, shown: list[int], top: list[int]) -> Chart:
+    records = ranking.records[:, shown]
     costs = np.full((records.size, max(len(record.curve) for record in records.flat)), np.nan)
     for row, record in zip(costs, records.flat, strict=True):
         if record.curve:  # a run that has stopped keeps its last cost

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from thframe.core.arrays import Floats
-from thframe.experiment.comparison import Standing, losses
+from thframe.experiment.ranking import Standing, losses
 
 MISSING = "–"
 

@@ -11,7 +11,7 @@ from thframe.core.problem import Solution
 MILESTONES = sorted({math.ceil(2 ** (half / 2)) for half in range(100)})
 
 
-class Record(NamedTuple):
+class RunRecord(NamedTuple):
     """A run's outcome. `seed` is None if it drew no random number, and so holds for every seed.
 
     `evaluations` and `curve` are of the optimizer's first run. `curve` is its best cost at each

@@ -8,11 +8,14 @@ import numpy as np
 
 from thframe.core.arrays import Floats
 from thframe.core.histogram import Histogram
-from thframe.experiment.charts import silhouette
-from thframe.experiment.comparison import Comparison, losses
-from thframe.experiment.record import Record
-from thframe.experiment.trial import Subject, Trial
+from thframe.experiment.plan.items import DatasetItem
+from thframe.experiment.ranking import Ranking, losses
+from thframe.experiment.report.charts import silhouette
+from thframe.experiment.runs.record import RunRecord
 from thframe.plot import thumbnail
+from thframe.recipe import Recipe
+from thframe.workers.runner import Runner
+from thframe.workers.scoring import Example
 
 MOST_EACH = 4
 
@@ -22,29 +25,27 @@ class Picture(NamedTuple):
 
     image: str
     score: float
-    record: Record
+    record: RunRecord
     data: bytes
     media_type: str
 
 
-def worst_pictures(
-    comparison: Comparison, variants: list[int], most: int
-) -> dict[int, list[Picture]]:
+def worst_pictures(ranking: Ranking, variants: list[int], most: int) -> dict[int, list[Picture]]:
     """Return about `most` pictures in all, by variant, the worst first."""
-    if (lead := comparison.lead) is None:
+    if (lead := ranking.lead) is None:
         return {}
     metric, each = lead.metric, min(max(most // len(variants), 1), MOST_EACH)
-    by_image, by_seed = losses(metric, lead.by_image), losses(metric, comparison.scores(metric))
+    by_image, by_seed = losses(metric, lead.by_image), losses(metric, ranking.scores(metric))
     worst = {variant: _highest(by_image[:, variant], each) for variant in variants}
-    open_subject = lru_cache(maxsize=1)(Subject)
+    open_item = lru_cache(maxsize=1)(DatasetItem.open)
     pictures = {}
     for image, variant in sorted((image, v) for v in variants for image in worst[v]):
-        item = comparison.items[image]
-        record = comparison.records[image, variant, np.nanargmax(by_seed[image, variant])]
+        item = ranking.items[image]
+        record = ranking.records[image, variant, np.nanargmax(by_seed[image, variant])]
         drawing = b"", ""
         with suppress(Exception):  # the tables stand even if a file has gone since
-            trial = Trial(open_subject(item), comparison.variants[variant].recipe)
-            drawing = _draw(trial, record, with_truth=metric.needs == "truth")
+            recipe = item.adapted(ranking.variants[variant].recipe)
+            drawing = _draw(recipe, open_item(item), record, with_truth=metric.needs == "truth")
         pictures[image, variant] = Picture(item.name, record.scores[metric.name], record, *drawing)
     return {v: [pictures[image, v] for image in images] for v, images in worst.items() if images}
 
@@ -54,9 +55,11 @@ def _highest(values: Floats, count: int) -> list[int]:
     return order[~np.isnan(values[order])].tolist()
 
 
-def _draw(trial: Trial, record: Record, with_truth: bool) -> tuple[bytes, str]:
-    if isinstance(data := trial.subject.data, Histogram):
+def _draw(
+    recipe: Recipe, example: Example, record: RunRecord, with_truth: bool
+) -> tuple[bytes, str]:
+    if isinstance(data := example.data, Histogram):
         drawing = silhouette(data, list(record.thresholds)) if record.thresholds else b""
         return drawing, "image/svg+xml"
-    truth = trial.subject.truth if with_truth else None
-    return thumbnail(trial.replay(record), truth), "image/jpeg"
+    truth = example.truth if with_truth else None
+    return thumbnail(Runner(recipe, data).replay(record.thresholds), truth), "image/jpeg"

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from thframe import __version__
-from thframe.experiment import charts, figures
-from thframe.experiment.comparison import Comparison, Standing
-from thframe.experiment.gallery import worst_pictures
-from thframe.experiment.resolved import methods_yaml
+from thframe.experiment.plan.resolved import methods_yaml
+from thframe.experiment.ranking import Ranking, Standing
+from thframe.experiment.report import charts, figures
+from thframe.experiment.report.gallery import worst_pictures
 from thframe.plot.raster import EXTRA, MISSED
 from thframe.plot.style import numbers
 
@@ -36,13 +36,13 @@ def report_html(results: "Results") -> str:
         figure=figures.figure, heading=figures.heading, numbers=numbers, data_url=_data_url
     )
     environment.filters["count"] = lambda number, noun: f"{number:,} {noun}{'s' * (number != 1)}"
-    template = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))
-    comparisons = results.comparisons[:MOST_SECTIONS]
+    template = environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
+    rankings = results.rankings[:MOST_SECTIONS]
     resolved = methods_yaml(results.plan)
     return template.render(
         results=results,
         plan=results.plan,
-        sections=[_section(c, MOST_PICTURES // len(comparisons)) for c in comparisons],
+        sections=[_section(c, MOST_PICTURES // len(rankings)) for c in rankings],
         failures=results.failures()[:MOST_LISTED],
         resolved=resolved if len(resolved) < MOST_CHARACTERS else "",
         is_best=figures.is_best,
@@ -55,26 +55,26 @@ def report_html(results: "Results") -> str:
     )
 
 
-def _section(comparison: Comparison, pictures: int) -> dict[str, Any]:
-    order = comparison.order()
+def _section(ranking: Ranking, pictures: int) -> dict[str, Any]:
+    order = ranking.order()
     top = order[: len(charts.COLOURS)]
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # every run failed
-        seconds = np.nanmedian(comparison.gather(lambda record: record.seconds), axis=(0, 2))
+        seconds = np.nanmedian(ranking.gather(lambda record: record.seconds), axis=(0, 2))
     return {
-        "comparison": comparison,
-        "names": [variant.name for variant in comparison.variants],
+        "ranking": ranking,
+        "names": [variant.name for variant in ranking.variants],
         "order": order[:MOST_RANKED],
         "top": top,
         "seconds": seconds,
-        "failed": comparison.count("error"),
-        "fallback": comparison.count("fallback"),
-        "unsplit": comparison.count("no-threshold"),
-        "significance": [(s, _matrix(s)) for s in comparison.standings if s.pairs],
+        "failed": ranking.count("error"),
+        "fallback": ranking.count("fallback"),
+        "unsplit": ranking.count("no-threshold"),
+        "significance": [(s, _matrix(s)) for s in ranking.standings if s.pairs],
         "charts": [
-            *charts.quality_against_time(comparison, seconds, top),
-            *charts.convergence(comparison, top),
+            *charts.quality_against_time(ranking, seconds, top),
+            *charts.convergence(ranking, top),
         ],
-        "worst": worst_pictures(comparison, order[:pictures], pictures),
+        "worst": worst_pictures(ranking, order[:pictures], pictures),
     }
 
 

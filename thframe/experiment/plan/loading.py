@@ -11,10 +11,10 @@ import attrs
 from thframe.core.errors import RecipeError, suggest
 from thframe.core.metric import Metric
 from thframe.core.selection import Foreground, Selector
-from thframe.experiment.items import Item, list_items
-from thframe.experiment.mistakes import at
-from thframe.experiment.spec import MAX_RUNS, Dataset, Experiment
-from thframe.experiment.variants import Variant, dotted, list_variants
+from thframe.experiment.plan.items import DatasetItem, list_items
+from thframe.experiment.plan.mistakes import at
+from thframe.experiment.plan.spec import MAX_RUNS, Dataset, Experiment
+from thframe.experiment.plan.variants import Variant, dotted, list_variants
 from thframe.recipe import Recipe, load_recipe
 from thframe.recipe.document import Items, Table, place_of, read_document
 from thframe.recipe.loading import SHIPPED
@@ -41,7 +41,7 @@ class Plan:
     name: str
     spec: Experiment
     folder: Path
-    items: list[Item]
+    items: list[DatasetItem]
     variants: list[Variant]
     seeds: Sequence[int]
     metrics: tuple[Metric, ...]
@@ -148,8 +148,8 @@ def _own_data(
     return [merge(d, {"foreground": foreground}) if foreground else d for d in datasets]
 
 
-def _list_all(spec: Experiment, places: list[str], folder: Path) -> list[Item]:
-    items: dict[str, list[Item]] = {}
+def _list_all(spec: Experiment, places: list[str], folder: Path) -> list[DatasetItem]:
+    items: dict[str, list[DatasetItem]] = {}
     for dataset, place in zip(spec.data, places, strict=True):
         with at(place, "data"):
             found = list_items(dataset, folder)

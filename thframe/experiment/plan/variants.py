@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from thframe.core.errors import RecipeError, suggest
-from thframe.experiment.mistakes import at
+from thframe.experiment.plan.mistakes import at
 from thframe.recipe import Recipe, RecipeSource, load_recipe
 from thframe.recipe.document import Table, place_of
 from thframe.recipe.merging import COMPONENT_KEY, merge, option_name

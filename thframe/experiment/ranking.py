@@ -9,10 +9,10 @@ import numpy as np
 
 from thframe.core.arrays import Array, Floats
 from thframe.core.metric import Metric
-from thframe.experiment.items import Item
-from thframe.experiment.loading import Plan
+from thframe.experiment.plan.items import DatasetItem
+from thframe.experiment.plan.loading import Plan
+from thframe.experiment.plan.variants import Variant
 from thframe.experiment.statistics import PairTest, Test, friedman, mean_ranks, pair_tests
-from thframe.experiment.variants import Variant
 
 
 class Standing(NamedTuple):
@@ -36,12 +36,12 @@ class Standing(NamedTuple):
     pairs: list[PairTest]
 
 
-class Comparison:
+class Ranking:
     """Some variants on one data set. `records` is an array of (items, variants, seeds)."""
 
     def __init__(
         self,
-        items: list[Item],
+        items: list[DatasetItem],
         variants: list[Variant],
         records: Array,
         metrics: tuple[Metric, ...],
@@ -76,8 +76,8 @@ class Comparison:
         return np.lexsort((losses(self.lead.metric, self.lead.mean), self.lead.rank)).tolist()
 
 
-def compare(plan: Plan, records: Array) -> Iterator[Comparison]:
-    """Yield a comparison for each data set and, where each has rivals, each number of classes."""
+def rank_recipes(plan: Plan, records: Array) -> Iterator[Ranking]:
+    """Yield a ranking for each data set and, where each has rivals, each number of classes."""
     groups: dict[int | str | None, list[int]] = {}
     for index, variant in enumerate(plan.variants):
         groups.setdefault(variant.recipe.classes, []).append(index)
@@ -87,7 +87,7 @@ def compare(plan: Plan, records: Array) -> Iterator[Comparison]:
         rows, items = map(list, zip(*members, strict=True))
         for classes, columns in groups.items():
             variants = [plan.variants[column] for column in columns]
-            yield Comparison(items, variants, records[np.ix_(rows, columns)], plan.metrics, classes)
+            yield Ranking(items, variants, records[np.ix_(rows, columns)], plan.metrics, classes)
 
 
 def losses(metric: Metric, scores: Floats) -> Floats:

@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from thframe.core.arrays import Mask
@@ -11,16 +12,17 @@ from thframe.core.errors import InputError, RecipeError
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.selection import Foreground
-from thframe.experiment.files import common_folder, find_files, find_masks
-from thframe.experiment.mixtures import crossings, mixture_histogram
-from thframe.experiment.spec import Dataset, Mixture
-from thframe.pipeline.choosing import Choice
-from thframe.pipeline.sources import open_source
+from thframe.experiment.plan.files import common_folder, find_files, find_masks
+from thframe.experiment.plan.mixtures import crossings, mixture_histogram
+from thframe.experiment.plan.spec import Dataset, Mixture
+from thframe.recipe import Recipe
+from thframe.workers.runner import Opener
+from thframe.workers.scoring import Example
 
 GENERIC_FOLDERS = ("images", "histograms", "")
 
 
-class Item(NamedTuple):
+class DatasetItem(NamedTuple):
     """One input: a file, a mixture, or the seed of a generated sample."""
 
     dataset: str
@@ -35,28 +37,26 @@ class Item(NamedTuple):
     def files(self) -> list[Path]:
         return [path for path in (self.source, self.mask) if isinstance(path, Path)]
 
-    def open(self) -> "Opened":
-        choice = Choice(channel=self.channel, ignore=self.ignore)
+    def open(self) -> Example:
+        load = Opener(channel=self.channel, ignore=self.ignore).load
         if isinstance(self.source, Mixture):
-            histogram = choice.of_histogram(mixture_histogram(self.source))
-            return Opened(histogram, None, crossings(self.source))
+            return Example(load(mixture_histogram(self.source)), None, crossings(self.source))
         if isinstance(self.source, int):
             from thframe.sample import sample
 
             pixels, truth = sample(self.source)
-            pixels = np.invert(pixels) if self.foreground == "dark" else pixels
-            return Opened(open_source(pixels, None, choice), truth, ())
-        data = open_source(self.source, None, choice)
-        return Opened(data, _read_truth(self.mask, data) if self.mask else None, ())
+            return Example(load(np.invert(pixels) if self.foreground == "dark" else pixels), truth)
+        data = load(self.source)
+        return Example(data, _read_truth(self.mask, data) if self.mask else None)
+
+    def adapted(self, recipe: Recipe) -> Recipe:
+        """Return a recipe with the data set's foreground, if that has one."""
+        if (foreground := self.foreground or recipe.foreground) == recipe.foreground:
+            return recipe
+        return attrs.evolve(recipe, foreground=foreground)
 
 
-class Opened(NamedTuple):
-    data: Image | Histogram
-    truth: Mask | None
-    crossings: tuple[float, ...]
-
-
-def list_items(dataset: Dataset, folder: Path) -> list[Item]:
+def list_items(dataset: Dataset, folder: Path) -> list[DatasetItem]:
     """Return a data set's inputs, after checking that each file and its mask exist."""
     sources: list[tuple[str, Path | Mixture | int, Path | None]]
     if dataset.mixtures:
@@ -82,7 +82,7 @@ def list_items(dataset: Dataset, folder: Path) -> list[Item]:
         sources = [(file.relative_to(root).as_posix(), file, masks.get(file)) for file in files]
     name = default if dataset.name is None else str(dataset.name)
     settings = dataset.foreground, dataset.channel, dataset.ignore
-    return [Item(name, *source, *settings) for source in sources]
+    return [DatasetItem(name, *source, *settings) for source in sources]
 
 
 def _read_truth(path: Path, data: Image | Histogram) -> Mask:

@@ -1,0 +1,103 @@
+"""A result as the folder's journal holds it, and what it is a result of."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypedDict
+
+from thframe.batch.job import Record
+
+
+class Part(TypedDict, total=False):
+    """What was chosen of an input: a channel, by the flag or by a recipe's `step`, and a roi."""
+
+    channel: str
+    step: str
+    roi: str
+
+
+class Stored(TypedDict):
+    """It is kept under the name that its files start with.
+
+    Attributes:
+        source: The input's path from the folder.
+        place: Orders the table.
+        settings: The code of the recipe and of the options that decide the result.
+        fingerprint: Of the settings, the outputs asked for and the code that ran.
+        digests: Of the input and its roi file; none if the result was taken from a table.
+        endings: Of the files that were written with it.
+        older: The endings of files that earlier runs wrote for the very same result.
+    """
+
+    source: str
+    part: Part
+    place: int
+    settings: str
+    fingerprint: str
+    digests: list[str]
+    endings: list[str]
+    older: list[str]
+    records: list[Record]
+
+
+class Sources:
+    """Names files from a folder, so that they are known again from anywhere."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = Path(os.path.realpath(folder))
+        self._way_to = lru_cache(self._find_way)
+
+    def __call__(self, file: Path) -> str:
+        return (self._way_to(file.parent) / file.name).as_posix()
+
+    def is_gone(self, source: str) -> bool:
+        return not os.path.lexists(self._folder / source)
+
+    def _find_way(self, parent: Path) -> Path:
+        real = Path(os.path.realpath(parent))
+        return (
+            Path(os.path.relpath(real, self._folder)) if real.drive == self._folder.drive else real
+        )
+
+
+def part_of(recipe: Mapping[str, Any], channel: object, roi: str | None) -> Part:
+    """Return what a run chooses, given its recipe as plain data and its roi's source."""
+    steps = [step for step in recipe.get("prepare") or () if isinstance(step, Mapping)]
+    picked = next((step.get("index") for step in steps if step.get("use") == "channel"), None)
+    part: Part = {"roi": roi} if roi else {}
+    if channel is not None:
+        part["channel"] = str(channel)
+    elif picked is not None:
+        part["step"] = str(picked)
+    return part
+
+
+def channel_of(part: Part) -> str:
+    return part.get("channel") or part.get("step", "")
+
+
+def identity(part: Part) -> tuple[str, str]:
+    return channel_of(part).casefold(), part.get("roi", "")
+
+
+def label(part: Part) -> str:
+    """Return a few words for a file's name."""
+    channel = channel_of(part)
+    words = f"channel{channel}" if channel.isdecimal() else channel, Path(part.get("roi", "")).stem
+    return re.sub(r"[^\w+]+", "-", "-".join(words)).strip("-") or "whole"
+
+
+def has_failed(stored: Stored) -> bool:
+    return stored["records"][0]["status"] == "error"
+
+
+def is_repeat(old: Stored, new: Stored) -> bool:
+    """Say whether the same settings found the same in the same image."""
+
+    def findings(stored: Stored) -> list[list[str]]:
+        return [[*map(str, [*r["thresholds"], *r["counts"]])] for r in stored["records"]]
+
+    same_bytes = old["digests"] in ([], new["digests"])
+    return same_bytes and old["settings"] == new["settings"] and findings(old) == findings(new)

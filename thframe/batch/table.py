@@ -1,0 +1,117 @@
+"""`results.csv`: written from the stored results, and read where the journal lacks some."""
+
+import csv
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from thframe.batch.job import Record
+from thframe.batch.stored import Part, Stored, channel_of
+from thframe.core.errors import OutputError
+from thframe.io.spreadsheet import from_cell, write_csv
+from thframe.outputs.folder import MARK, is_inside
+
+COLUMNS = (
+    *("input", "slice", "status", "thresholds", "counts", "units", "reason", "error", "output"),
+    *("name", "source", "settings"),
+)
+INTERVAL_COLUMNS = ("interval_low", "interval_high", "interval_changed")
+PART_COLUMNS = ("channel", "roi")
+
+
+def write_table(path: Path, results: Mapping[str, Stored]) -> None:
+    has_intervals = any("interval" in s["records"][0] for s in results.values())
+    has_parts = any(stored["part"] for stored in results.values())
+    columns = COLUMNS + INTERVAL_COLUMNS * has_intervals + PART_COLUMNS * has_parts
+    ordered = sorted(results.items(), key=lambda pair: pair[1]["place"])
+    rows = (_row(name, stored, r) for name, stored in ordered for r in stored["records"])
+    write_csv(path, columns, ([*map(row.get, columns)] for row in rows))
+
+
+def read_table(path: Path, part_for: Callable[[str], Part]) -> dict[str, Stored] | None:
+    """Return a table's results by name, or None if it is some other table.
+
+    `part_for` says what a settings code chose, where the table does not.
+    """
+    try:
+        data = path.read_bytes() if path.is_file() else b""
+        rows = _rows(data.decode(json.detect_encoding(data), errors="replace"))
+        if not next(rows, None):
+            return None
+        results: dict[str, Stored] = {}
+        for place, row in enumerate(rows):
+            if row["name"] and row["source"] and is_inside(row["name"]):
+                stored = results.setdefault(row["name"], _stored(row, place, part_for))
+                stored["records"].append(_record(row))
+    except (OSError, csv.Error) as error:
+        raise OutputError(f"{path} cannot be read ({error}); choose another -o") from error
+    return results
+
+
+def _row(name: str, stored: Stored, record: Record) -> dict[str, Any]:
+    # A tuple is written as it stands, so a negative threshold is not made into text.
+    row = record | {
+        "thresholds": tuple(record["thresholds"]),
+        "counts": tuple(record["counts"]),
+        "output": next(iter(record["outputs"]), None),
+        "name": name,
+        "source": stored["source"],
+        "settings": stored["settings"],
+        "channel": channel_of(stored["part"]),
+        "roi": stored["part"].get("roi"),
+    }
+    if (interval := record.get("interval")) and interval["bounds"]:
+        ends = zip(*interval["bounds"], strict=True)
+        row |= zip(INTERVAL_COLUMNS, (*ends, interval["changed"]), strict=True)
+    return row
+
+
+def _rows(text: str) -> Iterator[dict[str, str]]:
+    """Yield the header, then the rows below it, however a spreadsheet has saved them."""
+    lines = iter(text.splitlines(keepends=True))
+    for line in lines:
+        for delimiter in filter(line.__contains__, ",;\t"):
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            header = [cell.strip().lower() for cell in cells]
+            if {"status", "thresholds", "name", "source", "settings"} <= set(header):
+                blank = dict.fromkeys((*COLUMNS, *PART_COLUMNS), "")
+                yield blank
+                for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
+                    yield blank | dict(zip(header, map(from_cell, cells), strict=False))
+                return
+
+
+def _stored(row: dict[str, str], place: int, part_for: Callable[[str], Part]) -> Stored:
+    part: Any = {key: row[key] for key in PART_COLUMNS if row[key]}
+    _, mark, ending = os.path.basename(row["output"]).rpartition(MARK)  # noqa: PTH119
+    return {
+        "source": row["source"],
+        "part": part or part_for(row["settings"]),
+        "place": place,
+        "settings": row["settings"],
+        "fingerprint": "",
+        "digests": [],
+        "endings": [ending] if mark else [],
+        "older": [],
+        "records": [],
+    }
+
+
+def _record(row: dict[str, str]) -> Record:
+    """Return a row's record, in which numbers stay text so that they are written as they were."""
+
+    def numbers(column: str) -> list[str]:
+        return row.get(column, "").replace(",", ".").split()
+
+    record: Record = {key: row[key] for key in ("input", "slice", "status", "units", "reason")}
+    record |= {key: numbers(key) for key in ("thresholds", "counts")}
+    record |= {"error": row["error"], "outputs": [row["output"]]}
+    if INTERVAL_COLUMNS[0] in row:
+        low, high, changed = map(numbers, INTERVAL_COLUMNS)
+        record["interval"] = {
+            "bounds": [*zip(low, high, strict=False)],
+            "changed": "".join(changed),
+        }
+    return record

@@ -1,0 +1,1 @@
+"""Read and check an experiment file, and list its inputs and recipes."""

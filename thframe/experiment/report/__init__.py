@@ -1,0 +1,1 @@
+"""Present an experiment: its page, charts and LaTeX tables."""

@@ -1,0 +1,1 @@
+"""Compute the runs of an experiment, and store them."""

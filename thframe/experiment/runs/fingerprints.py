@@ -1,0 +1,52 @@
+"""Digests of all that a run depends on, so that a stored run is used only if nothing changed."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+
+from thframe import __version__
+from thframe.core.component import Component
+from thframe.core.effort import ITEMS_PER_THREAD, in_shares
+from thframe.core.metric import Metric
+from thframe.experiment.plan.items import DatasetItem
+from thframe.outputs.digests import code_digest, content_digest, digest, foreign_classes
+from thframe.recipe import Recipe
+from thframe.recipe.structure import unstructure
+
+
+def item_digest(item: DatasetItem) -> str:
+    """Digest an input by its content, not by its name or its date."""
+    source = item.source.suffix if isinstance(item.source, Path) else item.source
+    settings = item.foreground, item.channel, item.ignore
+    return _digest(source, settings, [content_digest(path, sha256) for path in item.files])
+
+
+def item_digests(items: Sequence[DatasetItem]) -> list[str]:
+    """Digest many inputs, on all cores."""
+    shares = in_shares(
+        lambda share: [*map(item_digest, items[share])], len(items), len(items) * ITEMS_PER_THREAD
+    )
+    return [each for share in shares for each in share]
+
+
+def method_digests(recipes: Sequence[Recipe], metrics: Sequence[Metric]) -> list[str]:
+    """Digest each recipe, with the metrics and the code of any component that is not built in."""
+    cached = cache(code_digest)
+
+    def code_of(components: Iterable[Component]) -> list[str]:
+        return [*map(cached, foreign_classes(components))]
+
+    ordered = sorted(metrics, key=lambda metric: metric.name)
+    parts = [part for metric in ordered for part in metric.parts()]
+    shared = __version__, np.__version__, unstructure(ordered), code_of(parts)
+    return [
+        _digest(shared, recipe.to_dict() | {"description": ""}, code_of(recipe.components()))
+        for recipe in recipes
+    ]
+
+
+def _digest(*parts: object) -> str:
+    return digest(*parts, algorithm=sha256)  # as stored journals have it

@@ -1,0 +1,110 @@
+"""What a worker does in an experiment: the runs of some jobs, until it is time to hand them in."""
+
+import itertools
+import time
+from collections.abc import Sequence
+from typing import Self
+
+import attrs
+
+from thframe.core.errors import InputError
+from thframe.core.metric import Metric
+from thframe.experiment.plan.items import DatasetItem
+from thframe.experiment.runs.fingerprints import item_digest
+from thframe.experiment.runs.record import RunRecord, convergence
+from thframe.recipe import Recipe
+from thframe.workers.dispatch import SLICE_SECONDS, Job
+from thframe.workers.runner import message_of
+from thframe.workers.scoring import Example, Scorer
+
+WORK_PER_OPENING = 4  # a slow file earns a longer slice, as the next one must open it again
+
+
+@attrs.define(slots=False)
+class SeedsJob(Job):
+    """One recipe on one input, for the seeds that are still missing.
+
+    `digest`, unless empty, is what the input must still have when it is opened.
+    `is_random` is set once a run is known to depend on its seed, so that seeds can be shared out.
+    """
+
+    cell: int
+    item: DatasetItem
+    digest: str
+    recipe: Recipe
+    seeds: Sequence[int]
+    is_random: bool = False
+
+    def split(self, parts: int) -> list[Self]:
+        first = max(len(self.seeds) // parts, 1)
+        return [attrs.evolve(self, seeds=s) for s in (self.seeds[:first], self.seeds[first:]) if s]
+
+    def is_worth_sharing(self) -> bool:
+        return self.is_random
+
+    def left_after(self, outcome: list[RunRecord]) -> Self | None:
+        if outcome[-1].seed is None or len(outcome) == len(self.seeds):
+            return None
+        return attrs.evolve(self, seeds=self.seeds[len(outcome) :], is_random=True)
+
+
+def work(metrics: Sequence[Metric], jobs: Sequence[SeedsJob]) -> list[list[RunRecord]]:
+    """Return the records of the first jobs. The last of them may lack some of its seeds."""
+    finished: list[list[RunRecord]] = []
+    deadline = time.monotonic() + SLICE_SECONDS
+    for (item, digest), same_input in itertools.groupby(jobs, lambda job: (job.item, job.digest)):
+        start = time.monotonic()
+        try:
+            example = _open(item, digest)
+        except Exception as error:
+            finished += [[_failure(seed, error) for seed in job.seeds] for job in same_input]
+            continue
+        opened = time.monotonic()
+        deadline = max(deadline, opened + WORK_PER_OPENING * (opened - start) - SLICE_SECONDS)
+        for job in same_input:
+            scorer = Scorer(item.adapted(job.recipe), example, metrics)
+            finished.append(_run_seeds(scorer, job.seeds, deadline))
+            if time.monotonic() > deadline:
+                return finished
+    return finished
+
+
+def _open(item: DatasetItem, digest: str) -> Example:
+    example = item.open()
+    if digest and item.files and item_digest(item) != digest:
+        raise InputError(f"{item.name} or its mask changed during the experiment; run it again")
+    return example
+
+
+def _run_seeds(scorer: Scorer, seeds: Sequence[int], deadline: float) -> list[RunRecord]:
+    records = []
+    for seed in seeds:
+        records.append(_run(scorer, seed))
+        if records[-1].seed is None or time.monotonic() > deadline:
+            break
+    return records
+
+
+def _run(scorer: Scorer, seed: int) -> RunRecord:
+    """Return a run's record, which notes whatever went wrong, a plugin's bug included."""
+    try:
+        result, scores, seconds = scorer.run(seed)
+    except (Exception, SystemExit) as error:
+        return _failure(seed, error)
+    components = result.fit.components if result.fit else ()
+    return RunRecord(
+        seed if result.used_seed else None,
+        result.status,
+        [t if isinstance(t, int) else float(t) for t in result.thresholds],
+        result.reason,
+        scores,
+        seconds,
+        result.solutions[0].evaluations if result.solutions else 0,
+        [float(component.mean) for component in components],
+        [float(component.scale) for component in components],
+        convergence(result.solutions[0]) if result.solutions else (),
+    )
+
+
+def _failure(seed: int, error: BaseException) -> RunRecord:
+    return RunRecord(seed, "error", message=message_of(error))

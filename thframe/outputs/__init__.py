@@ -1,0 +1,1 @@
+"""Write into a folder without losing anything that is in it."""
