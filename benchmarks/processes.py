@@ -39,12 +39,13 @@ def rows(sets: Path, out: Path) -> Iterator[list[str]]:
     images = sorted(folder.iterdir())
     (recipe := out / "mine.yaml").write_text("extends: thcsa-fast\nobjective: hellinger\n")
     one = scikit_image(out, images[0])
+    anew = ["--overwrite", "-o", out]  # or a repeat would find its results there, and do nothing
     for name, words, peer, target in [
-        ("`run -r otsu -o`, one ph2 image", ["run", images[0], "-r", "otsu", "-o", out], one, 2),
-        ("The same with `auto`", ["run", images[0], "-o", out], one, 1),
+        ("`run -r otsu -o`, one ph2 image", ["run", images[0], "-r", "otsu", *anew], one, 2),
+        ("The same with `auto`", ["run", images[0], *anew], one, 1),
         (
             "`otsu` on all 200",
-            ["run", folder, "-r", "otsu", "-o", out],
+            ["run", folder, "-r", "otsu", *anew],
             scikit_image(out, *images),
             3,
         ),

@@ -286,7 +286,8 @@ def commands(folder: Path) -> None:
             encoded = imagecodecs.png_encode(scene(side), level=1)
             for number in range(count):
                 (images / f"{number}.png").write_bytes(encoded)
-            run = partial(processes.command, processes.THFRAME, "run", images, "-o", folder / "out")
+            anew = "--overwrite", "-o", folder / "out"
+            run = partial(processes.command, processes.THFRAME, "run", images, *anew)
             peer = processes.scikit_image(folder, *images.iterdir())
             others = [cell(run("-r", name)) for name in ("thcsa-fast", "fluorescence")]
             yield [

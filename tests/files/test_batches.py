@@ -14,9 +14,8 @@ from skimage.filters import threshold_otsu
 
 import thframe
 from thframe.api import segment_together
-from thframe.batch.job import Item, Outcome
 from thframe.batch.names import output_stems
-from thframe.batch.workers import in_order
+from thframe.workers.runner import Opener
 
 RUN = [sys.executable, "-m", "thframe", "run", "-r", "otsu"]
 
@@ -53,7 +52,7 @@ def test_a_killed_batch_leaves_only_whole_files(run):
         p.stdout.readline()
         p.kill()
         p.stdout.read()  # ends only when the workers, which share the pipe, have ended too
-    masks = list(Path("out").glob("*.png"))
+    masks = list(Path("out").glob("[0-9]*.png"))
     assert masks
     assert all(np.array_equal(load(mask) > 0, noise > threshold_otsu(noise)) for mask in masks)
 
@@ -66,19 +65,28 @@ def test_a_full_disk_leaves_nothing_half_written(run, monkeypatch):
     save("a.png")
     monkeypatch.setattr("thframe.formats.png_writer.write", fill)
     assert "No space" in run("a.png", "-o", "out", status=1)[0]["error"]
-    assert {path.name for path in Path("out").iterdir()} == {"recipe.yaml", "results.csv"}
+    assert {path.name for path in Path("out").iterdir()} == {
+        "recipe.yaml",
+        "results.csv",
+        "thframe.jsonl",
+        ".thframe.lock",
+    }
 
 
-def die_on_two(item):
-    if item.number == 2:
-        os._exit(1)
-    return Outcome([{"status": "ok"}])
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="a spawned worker cannot import this file")
-def test_a_dead_worker_costs_one_input():
-    outcomes = in_order(die_on_two, [Item(Path("a"), n, None) for n in range(5)], 2)
-    assert [o.records[0]["status"] for o in outcomes] == ["ok", "ok", "error", "ok", "ok"]
+@pytest.mark.skipif(sys.platform != "linux", reason="only a forked worker has the patch")
+@pytest.mark.parametrize("per", ["file", "all"])
+def test_a_dead_worker_costs_one_input(run, monkeypatch, per):
+    for n in range(40):
+        save(f"in/{n:02}.png")
+    opened = Opener.open
+    monkeypatch.setattr(
+        Opener, "open", lambda s, p: os._exit(1) if p.stem == "12" else opened(s, p)
+    )
+    records = run("in", "-o", "out", "--workers", 2, "--per", per, status=1)
+    assert [r["input"] for r in records if "was killed" in str(r["error"])] == ["in/12.png"]
+    assert [r["input"] for r in records if not r["error"]] == [
+        f"in/{n:02}.png" for n in range(40) if n != 12
+    ]
 
 
 NAMES = ["a", "A", "a.png", "A.png", "a.tif", "a.png.png", "a.png-2.tif", "x/a.png", "X/a.png"]
@@ -100,10 +108,26 @@ def test_outputs_beside_the_inputs_are_not_read_next_time(run):
 def test_nothing_of_the_users_is_overwritten(run):
     save("a.png")
     run("a.png", "-o", "out")
-    (record,) = run("a.png", "-o", "out", "--roi", "out/a.thframe-mask.png", status=1)
-    assert "is an input" in record["error"]
+    Path("out/a.thframe-mask.png").rename("out/b.thframe-mask.png")
+    save("b.png")
+    roi = Path("out/b.thframe-mask.png").read_bytes()
+    run(
+        "b.png",
+        "-o",
+        "out",
+        "--roi",
+        "out/b.thframe-mask.png",
+        "--foreground",
+        "dark",
+        "--overwrite",
+    )
+    run("a.png", "-o", "out")
+    Path("c.png").symlink_to("out/a.thframe-mask.png")
+    assert "is an input" in run("a.png", "c.png", "-o", "out", "--overwrite", status=1)[0]["error"]
+    assert Path("out/b.thframe-mask.png").read_bytes() == roi
     Path("results.csv").write_text("0,5\n1,7\n")
-    assert "is kept" in run("results.csv", "-o", ".", status=2)
+    assert "is kept" in run("results.csv", "-o", ".", "--overwrite", status=2)
+    assert "is kept" in run("a.png", "-o", ".", status=2)
 
 
 def test_the_resolved_recipe_repeats_the_run(run):

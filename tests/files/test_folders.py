@@ -47,8 +47,8 @@ def test_outputs_of_other_settings_do_not_outlive_their_mask(run):
     run("a.png", "-o", "out", "--classes", 3, "--regions")
     run("a.png", "-o", "out", "--classes", 3, "--contours")
     assert len(list(Path("out").glob("a.*"))) == 4
-    run("a.png", "-o", "out", "--roi", "out/a.thframe-labels.png")
-    assert {path.stem[10:] for path in Path("out").glob("a.*")} == {"mask", "labels"}
+    run("a.png", "-o", "out", "--mask-format", "tif")
+    assert [path.name for path in Path("out").glob("a.*")] == ["a.thframe-mask.tif"]
 
 
 def test_a_closed_pipe_does_not_cut_a_batch_short(run):

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from thframe.outputs.folder import JOURNAL, KEPT, MARK
+from thframe.io.detection import split_number
+from thframe.outputs.folder import JOURNAL, KEPT, LOCK, MARK
 
 KINDS = ("mask", "labels", "contours", "regions", "plot", "comparison")
 RESULTS, RECIPE = "results.csv", "recipe.yaml"
@@ -35,11 +36,12 @@ def numbered(name: str) -> Iterator[str]:
 
 
 def stem_of(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem
+    file, number = split_number(path)
+    return Path(file.name.removesuffix(".gz")).stem + ("" if number is None else f"#{number}")
 
 
 def is_output(path: Path) -> bool:
-    if path.name in (RECIPE, JOURNAL) or any(mark in path.name for mark in _MARKS):
+    if path.name in (RECIPE, JOURNAL, LOCK) or any(mark in path.name for mark in _MARKS):
         return True
     return path.name == RESULTS and starts_with(path, RESULTS_START)
 

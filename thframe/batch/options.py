@@ -4,6 +4,7 @@ import os
 import sys
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,7 +12,9 @@ import attrs
 
 from thframe import __version__
 from thframe.core.component import option
-from thframe.core.errors import RecipeError
+from thframe.core.errors import RecipeError, suggest
+from thframe.io.discovery import libraries
+from thframe.io.writing import mask_formats
 from thframe.recipe import Recipe, shipped_recipes
 from thframe.recipe.document import dump, read_document
 from thframe.recipe.structure import structure, unstructure
@@ -24,17 +27,7 @@ FIRST_OPTIONS = (
     *("seed", "channel", "roi", "ignore", "axes", "per", "interval"),
     *("mask_format", "plot", "contours", "regions", "inputs"),
 )
-LIBRARIES = (
-    "numpy",
-    "scipy",
-    "numba",
-    "PIL",
-    "tifffile",
-    "imagecodecs",
-    "pydicom",
-    "nibabel",
-    "zarr",
-)
+LIBRARIES = ("numpy", "scipy", "numba")
 
 
 @attrs.frozen(kw_only=True)
@@ -48,7 +41,7 @@ class Options:
     axes: str | None = None
     per: Literal["slice", "file", "all"] = "file"
     interval: float | None = option(None, "The level of the intervals.", above=0, below=1)
-    mask_format: Literal["png", "tif", "nii.gz", "npy", "zarr"] | None = None
+    mask_format: str | None = None
     plot: bool = False
     contours: bool = False
     regions: bool = False
@@ -70,6 +63,9 @@ def resolve_options(recipe: str, given: Mapping[str, Any]) -> tuple[Options, Map
     before = structure(recorded, Options, recipe)
     given = {key: value for key, value in given.items() if value not in (None, ())}
     options = structure(unstructure(before) | given, Options, "thframe run")
+    wanted = options.mask_format
+    if wanted and not any(wanted in mask_formats(plugins) for plugins in (False, True)):
+        raise RecipeError(f"unknown mask format {wanted!r}; {suggest(wanted, mask_formats())}")
     return options, versions if isinstance(versions, Mapping) else {}
 
 
@@ -109,8 +105,14 @@ def settings_code(recipe: Recipe, options: Options) -> str:
 
 def loaded_versions() -> dict[str, str]:
     """Return the versions of what this process has used."""
-    used = {name: sys.modules[name].__version__ for name in LIBRARIES if name in sys.modules}
+    loaded = filter(sys.modules.__contains__, _libraries())
+    used = {name: str(getattr(sys.modules[name], "__version__", "")) for name in loaded}
     return {"thframe": __version__, "python": sys.version.split()[0], **used}
+
+
+@cache
+def _libraries() -> list[str]:
+    return [*LIBRARIES, *libraries()]
 
 
 def _plugin_versions(recipe: Recipe) -> dict[str, str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from thframe.batch.job import Record
+from thframe.io.detection import split_number
 
 
 class Part(TypedDict, total=False):
@@ -53,7 +54,7 @@ class Sources:
         return (self._way_to(file.parent) / file.name).as_posix()
 
     def is_gone(self, source: str) -> bool:
-        return not os.path.lexists(self._folder / source)
+        return not os.path.lexists(split_number(self._folder / source)[0])
 
     def _find_way(self, parent: Path) -> Path:
         real = Path(os.path.realpath(parent))

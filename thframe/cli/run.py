@@ -38,8 +38,8 @@ from thframe.cli import shared
 @click.option("--interval", type=float, metavar="LEVEL", help="Add intervals, such as at 0.95.")
 @click.option(
     "--mask-format",
-    type=click.Choice(["png", "tif", "nii.gz", "npy", "zarr"]),
-    help="By default, one that suits the input.",
+    metavar="SUFFIX",
+    help="One of `thframe list writers`. By default, one that suits the input.",
 )
 @click.option("--plot/--no-plot", default=None, help="Draw the overlay and the histogram.")
 @click.option("--contours/--no-contours", default=None, help="Write outlines as GeoJSON.")
