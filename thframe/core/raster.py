@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from thframe.core import limits
-from thframe.core.arrays import Array
+from thframe.core.arrays import Array, Mask
 from thframe.core.errors import InputError
 from thframe.core.geometry import Geometry
 from thframe.core.histogram import as_numbers
@@ -17,6 +17,14 @@ from thframe.core.image import Image, Window, array_axes, channel_index
 from thframe.core.read_errors import reading
 
 PIECE_BYTES = 8 << 20
+#: No measurement is this large, so a nodata value beyond it means the end of the type's range.
+HUGE = 1e30
+
+
+def _usable_names(names: Sequence[str | None]) -> tuple[str, ...]:
+    """Return the channels' names if each has one of its own."""
+    distinct = {str(name).lower() for name in names if name}
+    return tuple(map(str, names)) if len(distinct) == len(names) else ()
 
 
 @attrs.frozen(eq=False)
@@ -24,23 +32,29 @@ class Raster:
     """A stored array, and how to make an `Image` of any part of it.
 
     Attributes:
-        array: Anything with a `shape` and a `dtype` that can be sliced.
+        array: Anything with a `shape` and a `dtype` that takes a slice for each axis, from
+            several threads at once. It may give masked arrays, to leave pixels out.
         stored_axes: A letter for each of its axes, the channel's included.
         name: What to call it in messages.
         has_alpha: Whether its last channel is opacity.
+        nodata: A value that stands for no measurement.
         palette: A row of red, green and blue for each stored index.
         only_channel: The one channel to read, if the others are not wanted.
+        black: The stored value that shows as black, if higher values are shown darker.
+        notes: What the reader decided for the user, as short sentences.
     """
 
     array: Any
     stored_axes: str
     geometry: Geometry | None = None
-    channel_names: tuple[str, ...] = ()
+    channel_names: tuple[str, ...] = attrs.field(default=(), converter=_usable_names)
     name: str = ""
     has_alpha: bool = False
     nodata: float | None = None
     palette: Array | None = None
     only_channel: int | None = None
+    black: float | None = None
+    notes: tuple[str, ...] = ()
 
     def __attrs_post_init__(self) -> None:
         as_numbers(np.empty(1, self.array.dtype), "the image")
@@ -129,11 +143,11 @@ class Raster:
             opaque = image.pixels[..., -1] != 0
             image = image.replace(pixels=image.pixels[..., :-1]).keeping(opaque)
         if self.nodata is not None:
-            known = image.pixels != self.nodata
+            known: Any = ~is_nodata(image.pixels, self.nodata)
             if image.has_channels:  # pure red is data though its blue is 0; bands stand alone
                 known = known.any(axis=-1) if colour == "S" else known.all(axis=-1)
             image = image.keeping(known)
-        image = image.replace(geometry=self.geometry)
+        image = image.replace(geometry=self.geometry, black=self.black)
         if image.has_channels and image.pixels.shape[-1] > 1:
             return image.replace(axes=self.axes + colour, channel_names=self.channel_names)
         image = image.channel(0)
@@ -155,6 +169,16 @@ class Raster:
             repeats = max(1, PIECE_BYTES // (math.prod(block) * self.pixel_bytes))
             block[axis] = min(self.shape[axis], block[axis] * repeats)
         return tuple(block)
+
+
+def is_nodata(pixels: Array, nodata: float) -> Mask:
+    """Compare with a value that may have been rounded, as text or to single precision."""
+    if pixels.dtype.kind != "f" or not nodata:
+        return pixels == nodata
+    with np.errstate(over="ignore", invalid="ignore"):
+        if abs(nodata) > HUGE:
+            return pixels > np.float64(HUGE) if nodata > 0 else pixels < np.float64(-HUGE)
+        return np.abs(pixels - nodata) <= abs(nodata) * float(np.finfo(np.float32).eps)
 
 
 def drop_indexed(block: Image, where: Window) -> Image:

@@ -22,13 +22,34 @@ class _Reader(Reader):
 
 
 class DicomReader(_Reader):
-    """DICOM, in the modality's units. Needs the extra `dicom`."""
+    """DICOM, or a folder of its slices as one volume. Needs the extra `dicom`."""
 
     name = "dicom"
     suffixes = (".dcm",)
     signature = rb".{128}DICM|[\x02\x08]\0[\0-\x20]\0([A-Z]{2}|.\0\0\0)"
     sidecars = ("dicomdir",)
     libraries = ("pydicom", "imagecodecs")
+
+    def recognizes(self, path: Path, head: bytes) -> bool:
+        if head or not path.is_dir():
+            return super().recognizes(path, head)
+        return bool(self._files_among(sorted(path.iterdir())))
+
+    def members(self, entries: Sequence[Path]) -> Collection[Path]:
+        if len(files := self._files_among(entries)) < 2:
+            return ()
+        return import_module(f"{__name__}.dicom_series").slices_of_volume(files)
+
+    def read(self, path: Path) -> Any:
+        if not path.is_dir():
+            return super().read(path)
+        files = self._files_among(sorted(path.iterdir()))
+        return import_module(f"{__name__}.dicom_series").read(files)
+
+    def _files_among(self, entries: Sequence[Path]) -> list[Path]:
+        others = (*PictureReader.suffixes, *TiffReader.suffixes, *self.sidecars)
+        named = (p for p in entries if p.name[0] != "." and not p.name.lower().endswith(others))
+        return [path for path in named if Reader.recognizes(self, path, head_of(path))]
 
 
 class TiffReader(_Reader):
@@ -97,6 +118,35 @@ class ZarrReader(_Reader):
     def members(self, entries: Sequence[Path]) -> Collection[Path]:
         is_store = any(path.name in ("zarr.json", ".zarray", ".zgroup") for path in entries)
         return entries if is_store else ()
+
+
+class CziReader(_Reader):
+    """Zeiss CZI, with an image for each scene. Needs the extra `czi`."""
+
+    name = "czi"
+    suffixes = (".czi",)
+    signature = rb"ZISRAWFILE"
+    is_container = True
+
+
+class Nd2Reader(_Reader):
+    """Nikon ND2. Needs the extra `nd2`."""
+
+    name = "nd2"
+    suffixes = (".nd2",)
+    signature = rb"\xda\xce\xbe\x0a"
+    libraries = ("nd2",)
+
+
+class LifReader(_Reader):
+    """A Leica LIF project, with each of its images. Needs the extra `lif`."""
+
+    name = "lif"
+    suffixes = (".lif",)
+    signature = rb"p\0\0\0.{4}\*"
+    sidecars = (".lifext",)
+    libraries = ("liffile",)
+    is_container = True
 
 
 class TableReader(_Reader):
@@ -173,6 +223,9 @@ READERS = (
     PictureReader,
     NpyReader,
     NiftiReader,
+    CziReader,
+    Nd2Reader,
+    LifReader,
     TableReader,
 )
 WRITERS = (PngWriter, TiffWriter, NiftiWriter, NpyWriter, ZarrWriter)

@@ -1,11 +1,13 @@
 """PNG, JPEG, BMP, GIF, WebP, JPEG 2000 and Netpbm: formats that are decoded whole."""
 
+import io
 import re
 import threading
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import attrs
 import numpy as np
 import PIL.Image
 
@@ -14,8 +16,11 @@ from thframe.core.geometry import Geometry
 from thframe.core.limits import check_fits_in_memory
 from thframe.core.raster import Raster
 from thframe.core.read_errors import truncated
+from thframe.formats import claimed_size
+from thframe.formats.alpha import drawing_or_image
+from thframe.formats.georeferencing import world_file_geometry
+from thframe.formats.orientation import ORIENTATION_TAG, apply_orientation, swaps_axes
 
-ORIENTATION_TAG = 274
 _GAP = rb"(?:\s|#[^\r\n]*+)++"
 _NETPBM_HEADER = re.compile(rb"P([2356])" + (_GAP + rb"(\d+)") * 3 + rb"\s")
 _PLAIN_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16L", "I;16B")
@@ -23,7 +28,7 @@ _limit_lock = threading.Lock()
 
 
 class _Colour:
-    """An upright 8-bit RGB picture. Its gray values come quicker from Pillow than from an array."""
+    """An 8-bit RGB picture. Its gray values come quicker from Pillow than from an array."""
 
     def __init__(self, picture: Any) -> None:
         self._picture, self.dtype = picture, np.dtype(np.uint8)
@@ -41,58 +46,90 @@ class _Colour:
 
 
 def read(path: Path) -> Raster:
-    with _open(path) as picture:
+    data = path.read_bytes()
+    claimed_size.check_picture(data)
+    with _open(data) as picture:
         is_jpeg = picture.format in ("JPEG", "MPO")  # an MPO's later frames are previews
-        frames = 1 if is_jpeg else getattr(picture, "n_frames", 1)
-        shape = (frames, picture.height, picture.width)
-        check_fits_in_memory(shape, len(picture.getbands()), f"{picture.format} is decoded whole")
-        pixels: Any = _deep_pixels(picture, path) if frames == 1 else None
+        frames = range(1) if is_jpeg else range(getattr(picture, "n_frames", 1))
+        frames = frames[bool(picture.info.get("default_image")) :]  # a still for old viewers
+        _check_size(picture, len(frames), len(data))
+        picture.seek(frames[0])
+        key = _transparent_colour(picture)
+        pixels: Any = _deep_pixels(picture, data) if frames == range(1) else None
         if pixels is None:
-            picture.load()  # a PNG may keep its EXIF after its pixels
-        has_exif = "exif" in picture.info or "xmp" in picture.info
+            _load(picture, data)  # a PNG may keep its EXIF after its pixels
+        has_exif = not picture.info.keys().isdisjoint(("exif", "xmp", "Raw profile type exif"))
         orientation = picture.getexif().get(ORIENTATION_TAG, 1) if has_exif else 1
-        if frames > 1:
-            pixels = np.stack([_frame(picture, frame) for frame in range(frames)])
+        if len(frames) > 1:
+            pixels = np.stack([_frame(picture, frame) for frame in frames])
         elif pixels is None:
-            is_plain = picture.mode == "RGB" and not picture.has_transparency_data
-            pixels = _Colour(picture) if is_plain and orientation == 1 else _pixels(picture)
+            is_plain = picture.mode == "RGB" and key is None and orientation == 1
+            pixels = _Colour(picture) if is_plain else _pixels(picture, key)
         dpi = tuple(map(float, picture.info.get("dpi", (0, 0))))
-    axes = "TYX" if frames > 1 else "YX"
+    axes = "TYX" if len(frames) > 1 else "YX"
     channels = pixels.shape[-1] if len(pixels.shape) > len(axes) else 0
     axes += "S" if channels > 2 else "C" if channels else ""
-    x, y = dpi[::-1] if turns_sideways(orientation) else dpi
+    native = {"lossy": is_jpeg or _is_lossy_webp(data) or picture.format == "AVIF"}
+    if (on_map := world_file_geometry(path)) is not None:  # which GDAL reads as it is stored
+        geometry = attrs.evolve(on_map, native=native)
+        return Raster(pixels, axes, geometry, has_alpha=channels in (2, 4))
+    x, y = dpi[::-1] if swaps_axes(orientation) else dpi
     geometry = Geometry(
-        suffix=".tif" if frames > 1 else ".png",
+        suffix="" if len(frames) > 1 else ".png",
         dpi=(x, y) if 0 < x < 1e8 and 0 < y < 1e8 else None,
-        native={"lossy": is_jpeg},
+        native=native,
     )
-    pixels = pixels if orientation == 1 else upright(pixels, axes, orientation)
-    return Raster(pixels, axes, geometry, has_alpha=channels in (2, 4))
+    pixels = pixels if orientation == 1 else apply_orientation(pixels, axes, orientation)
+    return drawing_or_image(Raster(pixels, axes, geometry, has_alpha=channels in (2, 4)))
 
 
-def turns_sideways(orientation: int) -> bool:
-    return orientation in (5, 6, 7, 8)
-
-
-def upright(pixels: Array, axes: str, orientation: int) -> Array:
-    """Turn pixels as their EXIF orientation says."""
-    y, x = axes.index("Y"), axes.index("X")
-    if turns_sideways(orientation):
-        pixels = pixels.swapaxes(y, x)
-    flipped = {2: (x,), 3: (y, x), 4: (y,), 6: (x,), 7: (y, x), 8: (y,)}
-    return np.flip(pixels, flipped.get(orientation, ()))
-
-
-def _open(path: Path) -> Any:
+def _open(data: bytes) -> Any:
+    data = claimed_size.without_end_marker(data) if data.startswith(b"\xff\xd8") else data
     with _limit_lock:  # Pillow's own limit is below a large scan; ours is checked next
         limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
         try:
-            return PIL.Image.open(path)
+            return PIL.Image.open(io.BytesIO(data))
+        except PIL.UnidentifiedImageError as error:
+            raise truncated("its header is of no kind that can be decoded") from error
         finally:
             PIL.Image.MAX_IMAGE_PIXELS = limit
 
 
-def _pixels(picture: Any) -> Array:
+def _check_size(picture: Any, frames: int, stored_bytes: int) -> None:
+    plane = picture.height, picture.width
+    check_fits_in_memory(
+        (frames, *plane), len(picture.getbands()), f"{picture.format} is decoded whole"
+    )
+    if picture.format == "AVIF":
+        claimed_size.check_plausible(plane, stored_bytes)
+    elif picture.format == "BMP" and picture.info.get("compression") in (1, 2):
+        claimed_size.check_plausible(plane, stored_bytes, claimed_size.RUN_LENGTH)
+    elif picture.format in ("BMP", "PPM"):
+        claimed_size.check_holds(plane, stored_bytes, 8)
+
+
+def _load(picture: Any, data: bytes) -> None:
+    picture.load()
+    if picture.format == "PNG":  # Pillow leaves missing rows black, and they come last
+        width, height = picture.size
+        rows = (picture.im.crop((0, y, width, y + 1)) for y in (height - 1, max(height - 2, 0)))
+        if any(row.getbbox(False) is None for row in rows):
+            claimed_size.check_png_rows(data)
+
+
+def _is_lossy_webp(data: bytes) -> bool:
+    return data.startswith(b"RIFF") and b"VP8L" not in data
+
+
+def _transparent_colour(picture: Any) -> Any:
+    """Pillow stretches gray values of 2 and 4 bits to 8, but not the transparent one."""
+    key = picture.info.get("transparency")
+    if key is not None and picture.format == "PNG":
+        return key * {"L;2": 85, "L;4": 17}.get(picture.tile[0][3], 1)
+    return key
+
+
+def _pixels(picture: Any, key: Any) -> Array:
     """Return gray or RGB values, with opacity last if there is any."""
     if picture.mode == "P" and not picture.has_transparency_data:
         palette = np.reshape(picture.getpalette(), (-1, 3))
@@ -100,28 +137,29 @@ def _pixels(picture: Any) -> Array:
     if picture.mode not in _PLAIN_MODES:
         return np.asarray(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
     pixels = np.asarray(picture)
-    if (clear := picture.info.get("transparency")) is None or picture.mode.endswith("A"):
+    if key is None or picture.mode.endswith("A"):
         return pixels
-    opaque = (np.atleast_3d(pixels) != np.asarray(clear).astype(pixels.dtype)).any(axis=-1)
-    return np.dstack([pixels, opaque])
+    pixels = pixels.astype(np.uint8) * 255 if picture.mode == "1" else pixels
+    opaque = (np.atleast_3d(pixels) != np.asarray(key).astype(pixels.dtype)).any(axis=-1)
+    return np.dstack([pixels, opaque * pixels.dtype.type(np.iinfo(pixels.dtype).max)])
 
 
 def _frame(picture: Any, frame: int) -> Array:
     picture.seek(frame)
-    return np.asarray(picture.convert("RGBA")) if picture.mode != "I;16" else _pixels(picture)
+    return np.asarray(picture.convert("RGBA")) if picture.mode != "I;16" else np.asarray(picture)
 
 
-def _deep_pixels(picture: Any, path: Path) -> Array | None:
+def _deep_pixels(picture: Any, data: bytes) -> Array | None:
     """Decode what Pillow would cut to 8 bits or stretch."""
     if picture.format == "PPM":
-        return _netpbm(path.read_bytes())
+        return _netpbm(data)
     is_deep_png = picture.format == "PNG" and ";16" in str(picture.tile[0][3])
     if picture.format == "JPEG2000" or (is_deep_png and len(picture.getbands()) > 1):
         import imagecodecs
 
         picture.load()  # imagecodecs would accept a truncated file
         decode = imagecodecs.png_decode if is_deep_png else imagecodecs.jpeg2k_decode
-        return decode(path.read_bytes())
+        return decode(data)
     return None
 
 

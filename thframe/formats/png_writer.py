@@ -14,6 +14,7 @@ from thframe.core.file_format import OutputImage
 def write(path: Path, image: OutputImage) -> None:
     if len(image.shape) != 2:
         raise OutputError(f"PNG holds one plane, not shape {image.shape}; write a TIFF")
+    image = image.ending_in("YX")
     # Pillow tries every row filter, which takes five times as long and gains a mask nothing.
     height, width = image.shape
     rows = np.zeros((height, 1 + width), np.uint8)  # each starts with its filter: none

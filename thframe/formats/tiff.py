@@ -1,136 +1,155 @@
-"""TIFF: plain, ImageJ, OME, GeoTIFF and slide scanners'."""
+"""TIFF: which of its images is meant, and what its samples stand for."""
 
-import logging
-import re
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import attrs
 import numpy as np
-import tifffile
 from tifffile import PHOTOMETRIC
 
 from thframe.core.errors import InputError
+from thframe.core.geometry import Geometry
 from thframe.core.image import COLOURS
 from thframe.core.limits import check_fits_in_memory
 from thframe.core.raster import Raster
 from thframe.core.read_errors import truncated
-from thframe.formats.tiff_array import TiffArray
-from thframe.formats.tiff_metadata import NODATA_TAG, channel_names, geometry_of
+from thframe.formats import OVERVIEW_RATIO
+from thframe.formats.alpha import drawing_or_image
+from thframe.formats.georeferencing import NODATA_TAG, tagged_geometry, world_file_geometry
+from thframe.formats.orientation import ORIENTATION_TAG, apply_orientation, swaps_axes
+from thframe.formats.tiff_array import OpenTiff, TiffArray
+from thframe.formats.tiff_damage import failing_on_damage
+from thframe.formats.tiff_metadata import calibration, channel_names, transposed
+from thframe.formats.tiff_validity import with_validity
 
-_DAMAGE = re.compile(
-    r"invalid (\w+ )?offset|corrupted|missing|failed to (re)?(shape|read)|not match"
-)
+_JPEG_CODECS = (6, 7, 33003, 33005)
+_NOT_THE_IMAGE = ("thumbnail", "label", "macro", "overview", "preview")
 
 
-def read(path: Path) -> Raster:
-    with _failing_on_damage():
-        tiff = tifffile.TiffFile(path)
-        try:
-            array = TiffArray(tiff, _main_series(tiff))
-        except BaseException:
-            tiff.close()
-            raise
-    page, axes = array.keyframe, array.axes
-    _check_compression(page)
-    orientation = int(page.tags.valueof("Orientation", 1))
-    is_colour = page.photometric == PHOTOMETRIC.RGB or (
-        page.photometric == PHOTOMETRIC.YCBCR and page.compression in (6, 7, 33003, 33005)
-    )
-    details: dict[str, Any] = {"geometry": geometry_of(tiff, page, is_sideways=orientation > 4)}
-    if page.photometric > PHOTOMETRIC.MASK and not is_colour:
-        return _through_pillow(path, array, details)
-
-    # OpenCV writes RGBA without saying what the fourth sample is.
-    extras = page.extrasamples or [is_colour and page.samplesperpixel == 4]
-    details["has_alpha"] = "S" in axes and extras[-1] > 0
-    details["channel_names"] = channel_names(tiff) if "C" in axes else ()
-    if "S" in axes and "C" in axes:
-        raise InputError("each of its channels is itself in colour; export one channel")
-    if "S" in axes and not (is_colour and page.samplesperpixel - details["has_alpha"] == 3):
-        axes = axes.replace("S", "C")
-        details["channel_names"] = channel_names(tiff) or (COLOURS if is_colour else ())
-    if page.photometric == PHOTOMETRIC.PALETTE and not tiff.is_imagej:
-        colours = page.colormap.T
-        details["palette"] = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
-    if (nodata := page.tags.valueof(NODATA_TAG)) is not None:
-        details["nodata"] = float(nodata.replace(",", "."))
-    if orientation == 1:
-        return Raster(array, axes, **details)
-    from thframe.formats.pictures import upright
-
-    check_fits_in_memory(
-        array.shape, array.dtype.itemsize, "a turned TIFF is read whole", "crop it"
-    )
-    return Raster(upright(array[(slice(None),) * len(axes)], axes, orientation), axes, **details)
+def read(path: Path) -> list[Raster]:
+    with failing_on_damage():
+        file = OpenTiff(path)
+        main = _main_series(file.tiff)
+        alike = {(s.shape, s.dtype, s.keyframe.photometric) for s in main}
+        stacks = [main] if len(alike) == 1 else [[series] for series in main]
+        arrays = [TiffArray(file, stack) for stack in stacks]
+    return [_raster(file.tiff, array, path) for array in arrays]
 
 
 def _main_series(tiff: Any) -> list[Any]:
-    """Return the series to stack, leaving out thumbnails, labels and coarser levels."""
+    """Return the series that are not thumbnails, labels, masks or coarser levels."""
     if not tiff.series:
         raise truncated("it holds no image")
     len(tiff.pages)  # walks the chain of pages, so that a break in it is noticed
-    largest = max(tiff.series, key=lambda series: series.size)
-    area = _area(largest)
-    main = [
-        series
-        for series in tiff.series
-        if series is largest
-        or not (
-            series.keyframe.is_reduced
-            or series.keyframe.is_mask
-            or series.name.lower().startswith(("thumbnail", "label", "macro", "overview"))
-            or _area(series) * 16 <= area
-        )
-    ]
-    if len({(series.shape, series.dtype) for series in main}) > 1:
-        shapes = ", ".join(f"{series.shape} {series.dtype}" for series in main[:4])
-        raise InputError(f"it holds images of different sizes or types ({shapes}); save each apart")
     promised = (tiff.imagej_metadata or {}).get("images", 1)
     found = sum(series.size // _area(series) for series in tiff.series)
     if found < promised:
         raise truncated(f"it holds {found} of {promised} planes")
-    return main
+    images = [
+        series
+        for series in tiff.series
+        if not (series.keyframe.is_reduced or series.keyframe.is_mask)
+        and not series.name.lower().startswith(_NOT_THE_IMAGE)
+    ] or [max(tiff.series, key=lambda series: series.size)]
+    area = _area(max(images, key=lambda series: series.size))
+    return [series for series in images if _area(series) * OVERVIEW_RATIO > area]
 
 
 def _area(series: Any) -> int:
-    return series.keyframe.imagelength * series.keyframe.imagewidth
+    return max(1, series.keyframe.imagelength * series.keyframe.imagewidth)
 
 
-def _check_compression(page: Any) -> None:
-    if page.compression not in tifffile.TIFF.DECOMPRESSORS:
-        name = getattr(page.compression, "name", page.compression)
-        raise InputError(f"its compression, {name}, has no decoder; export it with LZW or none")
+def _raster(tiff: Any, array: TiffArray, path: Path) -> Raster:
+    page, series = array.keyframe, array.series[0]
+    on_map = _position(page, path)
+    geometry = on_map or calibration(tiff, series)
+    orientation = 1 if on_map else int(page.tags.valueof(ORIENTATION_TAG, 1))  # as in GDAL
+    geometry = transposed(geometry) if swaps_axes(orientation) else geometry
+    is_colour = page.photometric == PHOTOMETRIC.RGB or (
+        page.photometric == PHOTOMETRIC.YCBCR
+        and page.compression in _JPEG_CODECS
+        and page.planarconfig == 1
+    )
+    if page.photometric > PHOTOMETRIC.MASK and not is_colour and page.samplesperpixel > 1:
+        return _through_pillow(path, array, geometry)
+    raster = with_validity(_samples(tiff, array, is_colour, geometry), path)
+    is_map = on_map is not None or NODATA_TAG in page.tags
+    raster = _with_display(raster, page, is_map or _is_measurement(tiff, page))
+    if 1 < orientation <= 8:
+        raster.check_fits("a rotated TIFF is read whole", "crop it")
+        whole = raster.array[(slice(None),) * len(array.shape)]
+        raster = attrs.evolve(raster, array=apply_orientation(whole, array.axes, orientation))
+    return raster if is_map else drawing_or_image(raster)
 
 
-def _through_pillow(path: Path, array: TiffArray, details: dict[str, Any]) -> Raster:
+def _position(page: Any, path: Path) -> Geometry | None:
+    tagged = tagged_geometry(page)
+    return tagged if tagged is not None else world_file_geometry(path)
+
+
+def _samples(tiff: Any, array: TiffArray, is_colour: bool, geometry: Geometry) -> Raster:
+    """Say which axes are channels, whether they are a photograph's, and whether one is alpha."""
+    page, axes = array.keyframe, _named_axes(array)
+    if "S" in axes and "C" in axes:
+        raise InputError("each of its channels is itself in colour; export one channel")
+    names = channel_names(tiff, array.series[0])
+    # Fluorescence channels may be stored like red, green and blue.
+    declared = len(names) if tiff.is_ome else (tiff.imagej_metadata or {}).get("channels", 1)
+    is_composite = declared == page.samplesperpixel
+    # OpenCV writes RGBA without saying what the fourth sample is.
+    extras = page.extrasamples or [is_colour and page.samplesperpixel == 4]
+    has_alpha = "S" in axes and extras[-1] > 0 and not is_composite
+    if "S" in axes and is_colour and page.samplesperpixel - has_alpha == 3 and not is_composite:
+        return Raster(array, axes, geometry, has_alpha=has_alpha)
+    if not (names and all(names)) and "S" in axes and is_colour:
+        names = COLOURS
+    axes = axes.replace("S", "C")
+    return Raster(array, axes, geometry, names if "C" in axes else (), has_alpha=has_alpha)
+
+
+def _named_axes(array: TiffArray) -> str:
+    """Name what the file does not, as for a bare array: a plain stack is one volume."""
+    axes = list(array.axes)
+    if len(array.series) > 1 and array.series[0].kind == "ome":
+        axes[0] = "P"  # stage positions or wells, whose objects do not touch
+    if axes[-1] == "Q" and array.shape[-1] == 1 and not {"S", "C"} & {*axes}:
+        axes[-1] = "C"
+    unnamed = [n for n, axis in enumerate(axes[: axes.index("X")]) if axis in "IQ"]
+    for n, letter in zip(unnamed[::-1], [a for a in "ZT" if a not in axes], strict=False):
+        axes[n] = letter
+    return "".join(axes)
+
+
+def _is_measurement(tiff: Any, page: Any) -> bool:
+    """Say whether a palette only displays the stored values, and does not define the picture."""
+    scientific = {"imagej", "ome", "lsm", "stk", "metaseries", "fluoview", "nih", "fei", "sem"}
+    return page.bitspersample > 8 or bool(scientific & tiff.flags)
+
+
+def _with_display(raster: Raster, page: Any, is_measurement: bool) -> Raster:
+    """Expand a picture's palette, or note that a viewer shows higher values darker."""
+    is_inverted = page.photometric == PHOTOMETRIC.MINISWHITE
+    if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
+        colours = np.reshape(page.colormap, (3, -1)).T
+        if not is_measurement:
+            palette = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
+            return attrs.evolve(raster, palette=palette)
+        steps = np.diff(colours.astype(int), axis=0)
+        is_inverted = bool((steps <= 0).all() and (steps < 0).any(axis=0).all())
+    if not is_inverted:
+        return raster
+    kind = raster.array.dtype.kind
+    highest = 1 if kind == "f" else 2 ** (page.bitspersample - (kind == "i")) - 1
+    return attrs.evolve(raster, black=highest)
+
+
+def _through_pillow(path: Path, array: TiffArray, geometry: Geometry) -> Raster:
     """Read CMYK, Lab and YCbCr, which tifffile leaves as they are stored."""
     from thframe.formats import pictures
 
-    if array.keyframe.photometric > PHOTOMETRIC.CIELAB or array.dtype.itemsize > 1:
+    if array.keyframe.photometric > PHOTOMETRIC.CIELAB:
         space = getattr(array.keyframe.photometric, "name", "unknown")
         raise InputError(f"its colours are {array.dtype} {space}; export it as RGB or gray")
+    check_fits_in_memory(array.shape, array.dtype.itemsize, "this TIFF is decoded whole")
     picture = pictures.read(path)
-    return Raster(picture.array, picture.stored_axes, has_alpha=picture.has_alpha, **details)
-
-
-@contextmanager
-def _failing_on_damage() -> Iterator[None]:
-    """Raise for the damage that tifffile only logs before it returns what is left."""
-    thread, logged = threading.get_ident(), []
-
-    def hold_back(record: logging.LogRecord) -> bool:
-        if record.thread == thread:
-            logged.append(record.getMessage())
-        return record.thread != thread
-
-    logger = logging.getLogger("tifffile")
-    logger.addFilter(hold_back)
-    try:
-        yield
-    finally:
-        logger.removeFilter(hold_back)
-    for message in filter(_DAMAGE.search, logged):
-        raise truncated(re.sub(r"<.*> ", "", message))
+    return attrs.evolve(picture, geometry=geometry)

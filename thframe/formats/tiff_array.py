@@ -18,37 +18,45 @@ from thframe.core.arrays import Array
 from thframe.core.errors import InputError
 from thframe.core.read_errors import truncated
 from thframe.formats.mapped import MappedArray
+from thframe.formats.tiff_damage import BYTE_CODECS, check_page
 
 #: A strip or tile above this size is not decoded in memory.
 LARGE_SEGMENT_BYTES = 32 << 20
-# None, LZW, Deflate, PackBits, Deflate, LZMA and Zstandard: codecs that know nothing of images.
-_BYTE_CODECS = (1, 5, 8, 32773, 32946, 34925, 50000)
+
+
+class OpenTiff:
+    """A file that several arrays and threads share. It closes when the last of them drops it."""
+
+    def __init__(self, path: Path) -> None:
+        self.tiff: Any = tifffile.TiffFile(path)
+        self.lock = threading.Lock()
+        weakref.finalize(self, self.tiff.close)
 
 
 class TiffArray:
-    """One series, or several of one shape as a stack. It closes the file when it is dropped."""
+    """One series, or several of one shape as a stack."""
 
-    def __init__(self, tiff: Any, series: list[Any]) -> None:
-        weakref.finalize(self, tiff.close)
-        first = series[0]
+    def __init__(self, file: OpenTiff, series: list[Any]) -> None:
+        self.file, tiff, first = file, file.tiff, series[0]
         self.series, self.keyframe, self.dtype = series, first.keyframe, first.dtype
         self.shape: tuple[int, ...] = (len(series),) * (len(series) > 1) + first.shape
         self.axes: str = "I" * (len(series) > 1) + first.axes
         if "X" not in self.axes:  # tifffile has no name for axes whose length is 1
             self.axes = "".join(a if a == "S" else "Q" for a in self.axes[:-1]) + "X"
         limits.check_pixels(self.shape)
-        self._lock = threading.Lock()
+        self._lock = file.lock
         self._large_segment = lru_cache(16)(partial(_large_segment, tiff.byteorder))
         self._mapped = None
+        self._whole: Array | None = None
         if len(series) == 1 and first.dataoffset is not None and not first.is_multifile:
-            with Path(tiff.filehandle.path).open("rb") as file:
+            with Path(tiff.filehandle.path).open("rb") as stream:
                 dtype = self.dtype.newbyteorder(tiff.byteorder)
-                self._mapped = MappedArray(file, first.dataoffset, self.shape, dtype)
+                self._mapped = MappedArray(stream, first.dataoffset, self.shape, dtype)
             self.chunks = self._mapped.chunks
             return
         self.pages = [page for one in series for page in one.pages]
         for page in self.pages:
-            _check_whole(page)
+            check_page(page)
 
         page = self.keyframe
         self._segment_shape = (
@@ -59,7 +67,7 @@ class TiffArray:
         segment_bytes = math.prod(self._segment_shape) * page.shaped[-1] * self.dtype.itemsize
         self._has_large_segments = (
             segment_bytes > LARGE_SEGMENT_BYTES
-            and page.compression in _BYTE_CODECS
+            and page.compression in BYTE_CODECS
             and page.bitspersample == 8 * self.dtype.itemsize
             and page.fillorder == 1
         )
@@ -74,11 +82,13 @@ class TiffArray:
         shape, page = tuple(map(len, spans)), self.keyframe
         across = len(self.shape) - len(page.shape)
         is_regular = self.shape[across:] == page.shape and page.imagedepth == 1
-        if not is_regular or (shape == self.shape and not self._has_large_segments):
-            limits.check_fits_in_memory(self.shape, self.dtype.itemsize, "this TIFF is read whole")
+        if not is_regular:
+            with self._lock:  # kept, or each window would decode all of it
+                self._whole = self._read_whole() if self._whole is None else self._whole
+            return self._whole[where]
+        if shape == self.shape and not self._has_large_segments:
             with self._lock:
-                parts = [series.asarray() for series in self.series]
-            return (np.stack(parts) if len(parts) > 1 else parts[0]).reshape(self.shape)[where]
+                return self._read_whole()
         block = np.empty(shape, self.dtype)
         inside = dict(zip(page.axes, spans[across:], strict=True))
         for position in np.ndindex(shape[:across]):
@@ -86,6 +96,11 @@ class TiffArray:
             number = np.ravel_multi_index(index, self.shape[:across]) if across else 0
             self._read_page(self.pages[number], inside, block[position])
         return block
+
+    def _read_whole(self) -> Array:
+        limits.check_fits_in_memory(self.shape, self.dtype.itemsize, "this TIFF is read whole")
+        parts = [series.asarray() for series in self.series]
+        return (np.stack(parts) if len(parts) > 1 else parts[0]).reshape(self.shape)
 
     def _read_page(self, page: Any, spans: dict[str, range], out: Array) -> None:
         key, (height, width) = self.keyframe, self._segment_shape
@@ -136,16 +151,6 @@ def _overlap(span: range, start: int, side: int) -> tuple[slice, slice]:
     """Return the part that a cell and a span share, counted from the start of each."""
     low, high = max(span.start, start), min(span.stop, start + side)
     return slice(low - start, high - start), slice(low - span.start, high - span.start)
-
-
-def _check_whole(page: Any) -> None:
-    if page is None:
-        raise truncated("a plane, or a file that holds it, is missing")
-    if len(page.dataoffsets) < math.prod(page.keyframe.chunked):
-        raise truncated("strips or tiles are missing")
-    ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
-    if (missing := max(ends) - page.parent.filehandle.size) > 0:
-        raise truncated(f"{missing:,} bytes of pixels are missing")
 
 
 def _large_segment(byteorder: str, key: Any, tiff: Any, offset: int, size: int, index: int) -> Any:

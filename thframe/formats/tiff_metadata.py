@@ -1,147 +1,115 @@
-"""A TIFF's calibration, georeferencing and channel names: read from a source, given to a mask."""
+"""A TIFF's pixel size and channel names, from whichever program's metadata it has."""
 
-import math
+import re
 from typing import Any
 from xml.etree import ElementTree
 
+import attrs
 import numpy as np
 
-from thframe.core.arrays import Floats
-from thframe.core.file_format import OutputImage
-from thframe.core.geometry import Geometry, short_unit
+from thframe.core.geometry import METRES, Geometry, standard_unit
+from thframe.formats.electron_microscopes import microscope_geometry
 
-PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, NODATA_TAG = 33550, 33922, 34264, 42113
-GEO_TAGS = (PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, 34735, 34736, 34737, 50844)
-IMAGEJ_CALIBRATION = ("finterval", "tunit", "yunit", "zunit", "xorigin", "yorigin", "zorigin")
-CLASSIC_TIFF_BYTES = 2**32 - 2**25
-_IN_MICROMETRES = {"nm": 1e-3, "um": 1.0, "mm": 1e3, "cm": 1e4, "m": 1e6}
-_INCH, _CENTIMETRE, _USER_DEFINED = 2, 3, 32767
+INCH, CENTIMETRE = 2, 3
+GDAL_METADATA_TAG = 42112
+IMAGEJ_CALIBRATION = ("finterval", "tunit", "xorigin", "yorigin", "zorigin")
+#: Screens and printers have these resolutions, which say nothing of what an image shows.
+USUAL_DPI = (72, 96, 100, 120, 144, 150, 180, 200, 240, 300, 350, 400, 600, 1200, 2400)
 
 
-def geometry_of(tiff: Any, page: Any, is_sideways: bool) -> Geometry:
-    if any(code in page.tags for code in GEO_TAGS):
-        return _map_geometry(page)
-    x, y = (_ratio(page.tags.valueof(f"{axis}Resolution")) for axis in "XY")
-    x, y = (y, x) if is_sideways else (x, y)
-    in_plane = {"Y": 1 / y, "X": 1 / x} if x and y else {}
-    if (pixels := _ome_pixels(tiff)) is not None and "PhysicalSizeX" in pixels.attrib:
-        return _ome_geometry(pixels.attrib)
+def calibration(tiff: Any, series: Any) -> Geometry:
+    """Return the size of a pixel as it is stored, before any orientation."""
+    page = series.keyframe
+    ome = ome_pixels(tiff, series)
+    if ome is not None and (geometry := _ome_geometry(ome.attrib)).unit:
+        return geometry
     imagej = tiff.imagej_metadata or {}
+    if not imagej and (found := _instrument_geometry(tiff, page)) is not None:
+        return found
     native = {"imagej": {key: imagej[key] for key in IMAGEJ_CALIBRATION if key in imagej}}
-    depth = {"Z": abs(float(imagej["spacing"]))} if imagej.get("spacing") else {}
-    if imagej.get("unit"):
-        return Geometry(spacing=depth | in_plane, unit=short_unit(imagej["unit"]), native=native)
-    if in_plane and page.resolutionunit == _INCH:
-        return Geometry(dpi=(x, y), native=native)
-    if page.resolutionunit == _CENTIMETRE:
-        return Geometry(spacing=depth | in_plane, unit="cm", native=native)
-    return Geometry(spacing=depth | (in_plane if (x, y) != (1, 1) else {}), native=native)
+    x, y = (_ratio(page.tags.valueof(f"{axis}Resolution")) for axis in "XY")
+    tagged = {INCH: "in", CENTIMETRE: "cm"}.get(page.resolutionunit, "")
+    unit = str(imagej.get("unit", ""))
+    if x and y and (paper := standard_unit(unit) if unit else tagged) in ("in", "cm"):
+        per_inch = METRES["in"] / METRES[paper]
+        is_usual = all(any(abs(n - dpi / per_inch) < 0.5 for dpi in USUAL_DPI) for n in (x, y))
+        if is_usual or (not unit and (tagged == "in" or x == y == 1)):
+            # ITK takes a resolution for a size, whatever it is.
+            to_patient = np.diag([-25.4 / (x * per_inch), -25.4 / (y * per_inch), 1, 1])
+            return Geometry(dpi=(x * per_inch, y * per_inch), to_patient=to_patient, native=native)
+    unit = unit or (tagged if x and y else "")
+    lengths = {"Z": (imagej.get("spacing"), str(imagej.get("zunit", unit)))}
+    if x and y and (unit or (x, y) != (1, 1)):
+        lengths |= {"Y": (1 / y, str(imagej.get("yunit", unit))), "X": (1 / x, unit)}
+    elif imagej and unit:  # ImageJ leaves out a size of 1
+        lengths |= {"Y": (1, unit), "X": (1, unit)}
+    return Geometry.of_lengths(lengths, native=native)
 
 
-def channel_names(tiff: Any) -> tuple[str, ...]:
+def transposed(geometry: Geometry) -> Geometry:
+    """Return the calibration of an image whose rows and columns were exchanged."""
+    spacing = {{"X": "Y", "Y": "X"}.get(a, a): size for a, size in geometry.spacing.items()}
+    dpi = None if geometry.dpi is None else geometry.dpi[::-1]
+    return attrs.evolve(geometry, spacing=spacing, dpi=dpi, to_patient=None)
+
+
+def channel_names(tiff: Any, series: Any) -> tuple[str, ...]:
     names: list[Any] = []
-    if (pixels := _ome_pixels(tiff)) is not None:
+    if (pixels := ome_pixels(tiff, series)) is not None:
         names = [channel.get("Name") for channel in pixels.findall("{*}Channel")]
     elif tiff.is_imagej:
-        channels = tiff.imagej_metadata.get("channels", 1)
         labels = tiff.imagej_metadata.get("Labels", [])
-        names = labels[:channels] if isinstance(labels, list) else []
-    elif tiff.gdal_metadata:
-        items = ElementTree.fromstring(tiff.pages.first.tags.valueof(42112))
-        bands = {
-            item.get("sample"): item.text for item in items if item.get("role") == "description"
-        }
-        names = [bands.get(str(band)) for band in range(tiff.pages.first.samplesperpixel)]
-    return tuple(names) if all(names) and len(set(names)) == len(names) else ()
+        names = (
+            labels[: tiff.imagej_metadata.get("channels", 1)] if isinstance(labels, list) else []
+        )
+    elif tiff.is_lsm:
+        names = tiff.lsm_metadata.get("ChannelColors", {}).get("ColorNames", [])
+    elif items := gdal_items(series.keyframe):
+        bands = {i.get("sample"): i.text for i in items if i.get("role") == "description"}
+        names = [bands.get(str(band)) for band in range(series.keyframe.samplesperpixel)]
+    return tuple(names)
 
 
-def write_options(image: OutputImage) -> dict[str, Any]:
-    """Return the keywords with which tifffile gives a mask its source's geometry."""
-    geometry, spacing = image.geometry, image.geometry.spacing
-    is_big = math.prod(image.shape) > CLASSIC_TIFF_BYTES
-    if tags := geometry.native.get("geo_tags"):
-        nodata = [(NODATA_TAG, "s", 0, "255", True)] * image.is_labels
-        return {"extratags": [*tags, *nodata], "metadata": None, "bigtiff": is_big}
-    across = image.axes[:-2]
-    if len(across) == 1 and across != "T":
-        across = "Z"
-    elif len(across) == 2 and across[0] != "Z" and across[1] != "T":
-        across = "TZ"
-    is_imagej = across in ("", "T", "Z", "TZ") and not is_big
-    metadata = {"axes": across + "YX" if is_imagej else image.axes}
-    metadata |= geometry.native.get("imagej", {})
-    options: dict[str, Any] = {"imagej": is_imagej, "bigtiff": is_big, "metadata": metadata}
-    if geometry.dpi:
-        metadata["unit"] = "inch"
-        return options | {"resolution": geometry.dpi, "resolutionunit": _INCH}
-    if geometry.unit:
-        metadata["unit"] = geometry.unit.encode("ascii", "backslashreplace").decode()
-    if "Z" in spacing:
-        options["metadata"]["spacing"] = spacing["Z"]
-    if "X" in spacing and "Y" in spacing:
-        options["resolution"] = tuple(1 / spacing[axis] for axis in image.axes[:-3:-1])
-        options["resolutionunit"] = _CENTIMETRE if geometry.unit == "cm" else 1
-        if not is_imagej and geometry.unit in _IN_MICROMETRES:  # only the tags can hold the unit
-            per_centimetre = 1e4 / _IN_MICROMETRES[geometry.unit]
-            options["resolution"] = tuple(r * per_centimetre for r in options["resolution"])
-            options["resolutionunit"] = _CENTIMETRE
-    return options
+def gdal_items(page: Any) -> list[ElementTree.Element]:
+    text = page.tags.valueof(GDAL_METADATA_TAG)
+    return list(ElementTree.fromstring(text)) if text else []
+
+
+def ome_pixels(tiff: Any, series: Any) -> ElementTree.Element | None:
+    """Return the element that describes this series."""
+    if series.kind != "ome":
+        return None
+    described = ElementTree.fromstring(tiff.ome_metadata).findall("{*}Image/{*}Pixels")
+    if len(described) != len(tiff.series):
+        return None
+    return next(p for p, other in zip(described, tiff.series, strict=True) if other is series)
 
 
 def _ratio(value: Any) -> float:
     return value[0] / value[1] if isinstance(value, tuple) and value[1] else 0.0
 
 
-def _ome_pixels(tiff: Any) -> ElementTree.Element | None:
-    if not tiff.is_ome:
-        return None
-    return ElementTree.fromstring(tiff.ome_metadata).find(".//{*}Pixels")
-
-
 def _ome_geometry(pixels: dict[str, str]) -> Geometry:
-    units = {axis: short_unit(pixels.get(f"PhysicalSize{axis}Unit", "um")) for axis in "ZYX"}
-    scale = {axis: _IN_MICROMETRES.get(unit, 1.0) for axis, unit in units.items()}
-    spacing = {
-        axis: size * (scale[axis] / scale["X"])
-        for axis in "ZYX"
-        if (size := float(pixels.get(f"PhysicalSize{axis}", 0))) > 0
-    }
     timing = {
         "finterval": pixels.get("TimeIncrement"),
         "tunit": pixels.get("TimeIncrementUnit", "s"),
     }
     native = {"imagej": timing} if timing["finterval"] and str(timing["tunit"]).isascii() else {}
-    return Geometry(spacing=spacing, unit=units["X"], native=native)
+    lengths = {
+        axis: (pixels.get(f"PhysicalSize{axis}"), pixels.get(f"PhysicalSize{axis}Unit", "um"))
+        for axis in "ZYX"
+    }
+    return Geometry.of_lengths(lengths, native=native)
 
 
-def _map_geometry(page: Any) -> Geometry:
-    tags = [page.tags[code] for code in GEO_TAGS if code in page.tags]
-    copies = [
-        (t.code, t.dtype, t.count, t.value.encode() if isinstance(t.value, str) else t.value, True)
-        for t in tags
-    ]
-    keys = page.geotiff_tags or {}
-    is_projected = "ProjectedCSTypeGeoKey" in keys or keys.get("GTModelTypeGeoKey") == 1
-    code = int(keys.get("ProjectedCSTypeGeoKey" if is_projected else "GeographicTypeGeoKey", 0))
-    if (to_map := _to_map(page.tags)) is None:
-        return Geometry(native={"geo_tags": copies})
-    if keys.get("GTRasterTypeGeoKey") == 2:  # its coordinates are those of pixel centres
-        to_map[:, 2] -= to_map[:, :2].sum(axis=1) / 2
-    linear = {9001: "m", 9002: "ft", 9003: "ft"}.get(keys.get("ProjLinearUnitsGeoKey", 9001), "")
-    return Geometry(
-        spacing={"Y": math.hypot(*to_map[:, 1]), "X": math.hypot(*to_map[:, 0])},
-        unit=linear if is_projected else "degree" if code else "",
-        to_map=to_map,
-        epsg=code if 0 < code < _USER_DEFINED else None,
-        native={"geo_tags": copies},
-    )
-
-
-def _to_map(tags: Any) -> Floats | None:
-    if TRANSFORMATION in tags:
-        return np.reshape(tags[TRANSFORMATION].value, (4, 4))[:2, [0, 1, 3]].astype(float)
-    if PIXEL_SCALE not in tags or TIE_POINTS not in tags:
-        return None
-    width, height, *_ = tags[PIXEL_SCALE].value
-    column, row, _, x, y, *_ = tags[TIE_POINTS].value
-    return np.array([[width, 0, x - column * width], [0, -height, y + row * height]], float)
+def _instrument_geometry(tiff: Any, page: Any) -> Geometry | None:
+    """These put a screen's resolution in the usual tags, and the true size in their own."""
+    first = tiff.pages.first
+    if first.description.startswith("Aperio"):
+        found = re.search(r"\|\s*MPP\s*=\s*([\d.,]+)", first.description)
+        size = found[1].replace(",", ".") if found and page.shape == first.shape else 0
+        return Geometry.of_lengths(dict.fromkeys("YX", (size, "um")))
+    if tiff.is_lsm:
+        spacing = {axis: tiff.lsm_metadata.get(f"VoxelSize{axis}") for axis in "ZYX"}
+        return Geometry(spacing=spacing, unit="m").in_unit("um")
+    return microscope_geometry(page)

@@ -1,5 +1,6 @@
 """Masks as TIFF, with the calibration or the georeferencing of their source."""
 
+import math
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,14 +13,18 @@ from thframe.core.arrays import Array
 from thframe.core.effort import in_shares
 from thframe.core.errors import OutputError
 from thframe.core.file_format import OutputImage
-from thframe.formats.tiff_metadata import write_options
+from thframe.formats.georeferencing import NODATA_TAG, geo_tags
+from thframe.formats.tiff_metadata import CENTIMETRE, INCH
 
 STRIP_BYTES = 1 << 18
+CLASSIC_TIFF_BYTES = 2**32 - 2**25
 
 
 def write(path: Path, image: OutputImage) -> None:
-    if not image.axes.endswith(("YX", "XY")):
-        raise OutputError(f"a TIFF's axes end in YX, not {image.axes}; write the source's format")
+    if "Y" not in image.axes:
+        raise OutputError(f"a TIFF holds planes, not axes {image.axes}; write the source's format")
+    if not image.axes.endswith("YX"):
+        image = image.ending_in("TZYX")
     *_, height, width = image.shape
     rows = min(height, max(1, STRIP_BYTES // width))
     tifffile.imwrite(
@@ -31,8 +36,39 @@ def write(path: Path, image: OutputImage) -> None:
         compression="zlib",
         rowsperstrip=rows,
         software="thframe",
-        **write_options(image),
+        **_options(image),
     )
+
+
+def _options(image: OutputImage) -> dict[str, Any]:
+    """Return the keywords with which tifffile gives a mask its source's geometry."""
+    geometry = image.geometry
+    is_big = math.prod(image.shape) > CLASSIC_TIFF_BYTES
+    if tags := geo_tags(geometry):
+        nodata = [(NODATA_TAG, "s", 0, "255", True)] * image.is_labels
+        return {"extratags": [*tags, *nodata], "metadata": None, "bigtiff": is_big}
+    across = image.axes[:-2]
+    if len(across) == 1 and across not in "TZ":
+        across = "T" if across == "P" else "Z"  # positions are no volume
+    elif len(across) == 2 and across[0] != "Z" and across[1] != "T":
+        across = "TZ"
+    is_imagej = across in ("", "T", "Z", "TZ") and not is_big
+    metadata: dict[str, Any] = {"axes": across + "YX" if is_imagej else image.axes}
+    metadata |= geometry.native.get("imagej", {})
+    options: dict[str, Any] = {"imagej": is_imagej, "bigtiff": is_big, "metadata": metadata}
+    if geometry.dpi and not geometry.unit:
+        metadata["unit"] = "inch"
+        return options | {"resolution": geometry.dpi, "resolutionunit": INCH}
+    if geometry.unit and not is_imagej:  # only the tags can hold the unit
+        geometry = geometry.in_unit("cm")
+    if geometry.unit:
+        metadata["unit"] = "inch" if geometry.unit == "in" else geometry.unit
+    if "Z" in geometry.spacing:
+        metadata["spacing"] = geometry.spacing["Z"]
+    if {"X", "Y"} <= geometry.spacing.keys():
+        options["resolution"] = tuple(1 / geometry.spacing[axis] for axis in "XY")
+        options["resolutionunit"] = {"cm": CENTIMETRE, "in": INCH}.get(geometry.unit, 1)
+    return options
 
 
 def _strips(image: OutputImage, rows: int) -> Iterator[bytes]:

@@ -1,14 +1,25 @@
 """Zarr arrays, and the finest level of OME-Zarr images."""
 
+import base64
+import math
+import os
+import struct
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from thframe.core.arrays import Array
 from thframe.core.errors import InputError
-from thframe.core.geometry import Geometry, short_unit
-from thframe.core.raster import Raster
+from thframe.core.geometry import Geometry
+from thframe.core.raster import Raster, is_nodata
 from thframe.core.read_errors import extra
+from thframe.formats.claimed_size import SMALL_PIXELS
+from thframe.formats.lazy_array import LazyArray, Slices
+
+#: A store need not hold blank chunks, but one that lacks nearly all has a damaged shape.
+MAX_CHUNKS_PER_STORED = 1000
 
 
 def read(path: Path) -> Raster:
@@ -17,27 +28,63 @@ def read(path: Path) -> Raster:
         metadata = node.attrs.get("ome", node.attrs)
         if "multiscales" in metadata:
             return _open_multiscale(node, metadata)
-        names = sorted(set(node.keys()) - {"OME"})
+        members = {name: member for name, member in node.members() if name != "OME"}
+        # Coordinates and a map's projection are arrays too, of fewer axes.
+        names = sorted(name for name, member in members.items() if getattr(member, "ndim", 2) > 1)
         if len(names) != 1:
             raise InputError(
-                f"the Zarr group holds {len(names)} members ({', '.join(names[:8])}); "
+                f"the Zarr group holds {len(names)} images ({', '.join(names[:8])}); "
                 "give the path of one"
             )
-        node = node[names[0]]
+        node = members[names[0]]
+    _check_stored(node)
     dimensions = node.attrs.get("_ARRAY_DIMENSIONS") or getattr(node.metadata, "dimension_names", 0)
-    nodata = node.attrs.get("_FillValue")
-    return Raster.of(
-        node,
-        _letters(dimensions) if dimensions else None,
-        geometry=Geometry(suffix=".zarr"),
-        nodata=nodata if isinstance(nodata, int | float) else None,
-    )
+    axes = _letters(dimensions) if dimensions else None
+    return Raster.of(_decoded(node), axes, geometry=Geometry(suffix=".zarr"))
+
+
+def _check_stored(array: Any) -> None:
+    needed = array.size // math.prod(array.shards or array.chunks) // MAX_CHUNKS_PER_STORED
+    folders = os.walk(Path(array.store.root, array.path))
+    chunks = (name for _, _, names in folders for name in names if name[-1].isdigit())
+    if array.size > SMALL_PIXELS and len(list(islice(chunks, needed))) < needed:
+        raise InputError(
+            f"its header claims shape {array.shape}, but it holds under one chunk in "
+            f"{MAX_CHUNKS_PER_STORED:,}, so it is damaged or blank"
+        )
+
+
+def _decoded(array: Any) -> Any:
+    """Apply the conventions of netCDF and xarray for missing values and packed numbers."""
+    given = array.attrs
+    fill = given.get("_FillValue")
+    if isinstance(fill, str) and len(fill) == 12:  # how xarray keeps a float in Zarr 3
+        (fill,) = struct.unpack("<d", base64.b64decode(fill))
+    if fill is None and "_ARRAY_DIMENSIONS" in given and array.metadata.zarr_format == 2:
+        fill = array.metadata.fill_value
+    marks = [mark for mark in (fill, given.get("missing_value")) if mark is not None]
+    missing = [float(value) for mark in marks for value in np.ravel(mark)]
+    slope, intercept = given.get("scale_factor", 1), given.get("add_offset", 0)
+    is_packed = (slope, intercept) != (1, 0)
+    if not (missing or is_packed) or array.dtype.kind == "b":
+        return array
+
+    def read(where: Slices) -> Array:
+        stored = array[where]
+        absent = np.zeros(stored.shape, bool)
+        for value in missing:
+            absent |= is_nodata(stored, value)
+        values = stored * np.float64(slope) + intercept if is_packed else stored
+        return np.ma.array(values, mask=absent)
+
+    return LazyArray(array.shape, float if is_packed else array.dtype, read, array.chunks)
 
 
 def _open_multiscale(group: Any, metadata: Any) -> Raster:
     multiscale = metadata["multiscales"][0]
     finest = multiscale["datasets"][0]
     array = group[finest["path"]]
+    _check_stored(array)
     given = multiscale.get("axes") or "tczyx"[-array.ndim :]
     axes = [{"name": axis} if isinstance(axis, str) else axis for axis in given]
     letters = _letters(["c" if a.get("type") == "channel" else a["name"] for a in axes])
@@ -59,19 +106,16 @@ def _open_multiscale(group: Any, metadata: Any) -> Raster:
         "axes": [axes[i] for i in kept],
         "datasets": [{"path": "0", "coordinateTransformations": own}],
     } | ({"coordinateTransformations": shared} if shared else {})
-    geometry = Geometry(
-        suffix=".zarr",
-        spacing={letter: float(size) for letter, size in sizes if letter in "ZYX"},
-        unit=short_unit(axes[letters.index("X")].get("unit", "")),
-        native={"multiscale": of_mask},
-    )
+    units = {letter: axis.get("unit", "") for letter, axis in zip(letters, axes, strict=True)}
+    lengths = {letter: (size, units[letter]) for letter, size in sizes if letter in "ZYX"}
+    geometry = Geometry.of_lengths(lengths, suffix=".zarr", native={"multiscale": of_mask})
     labels = [channel.get("label") for channel in metadata.get("omero", {}).get("channels", ())]
-    names = tuple(labels) if all(labels) else ()
-    return Raster.of(array, letters, geometry=geometry, channel_names=names)
+    return Raster.of(array, letters, geometry=geometry, channel_names=labels)
 
 
 def _letters(names: list[str | None]) -> str | None:
     """Return the axes that dimension names stand for, if they name a plane."""
     known = {"band": "C", "channel": "C", "time": "T"} | {a: a.upper() for a in "tczyx"}
+    known |= {"lat": "Y", "latitude": "Y", "lon": "X", "longitude": "X"}
     letters = "".join(known.get(str(name).lower(), "Q") for name in names)
     return letters if "X" in letters and "Y" in letters else None
