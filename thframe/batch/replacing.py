@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from thframe.batch.stored import Stored, is_repeat
+from thframe.core.arrays import Array
 from thframe.core.errors import OutputError, ThframeError
 from thframe.core.image import Image
 from thframe.io.reading import read
@@ -23,9 +24,9 @@ def put_result(
 
     Raises `OutputError` if a corrected mask would be left with another result's row.
     """
-    repeats = old is not None and is_repeat(old, new)
+    repeats = _is_same_result(folder, name, old, new, staged)
     others = [e for e in _endings_beside(old, new) if folder.has(f"{name}{MARK}{e}")]
-    if repeats or (old is None and any(folder.has(f"{name}{MARK}{e}") for e in [*staged][:1])):
+    if repeats:
         new["older"], others = others, []
     files: dict[str, Path | None] = {}
     withheld: dict[str, str] = {}
@@ -78,12 +79,32 @@ def _endings_beside(old: Stored | None, new: Stored) -> list[str]:
     return [e for e in dict.fromkeys([*endings, *labels, *EXTRAS]) if e not in new["endings"]]
 
 
+def _is_same_result(
+    folder: OutputFolder, name: str, old: Stored | None, new: Stored, staged: Mapping[str, Path]
+) -> bool:
+    """Say whether the files under a name were made by these settings from this image."""
+    if old is not None and (old["digests"] or not is_repeat(old, new)):
+        return is_repeat(old, new)
+    # No digest of the image is on record, so the mask must tell.
+    ending = next(filter(is_mask, staged), None)
+    if ending is None or not folder.has(file := f"{name}{MARK}{ending}"):
+        return False
+    there, made = _pixels(folder.path / file), _pixels(staged[ending])
+    if there is None or made is None:
+        return False
+    is_corrected = old is not None and np.count_nonzero(there) != np.count_nonzero(made)
+    return is_corrected or np.array_equal(there, made)
+
+
 def _same_pixels(first: Path, second: Path) -> bool:
     """Compare masks whose bytes may differ only by the version of what wrote them."""
+    one, other = _pixels(first), _pixels(second)
+    return one is not None and other is not None and np.array_equal(one, other)
+
+
+def _pixels(path: Path) -> Array | None:
     try:
-        one, other = read(first), read(second)
+        image = read(path)
     except ThframeError:
-        return False
-    if not isinstance(one, Image) or not isinstance(other, Image):
-        return False
-    return np.array_equal(one.pixels, other.pixels)
+        return None
+    return image.pixels if isinstance(image, Image) else None

@@ -24,7 +24,7 @@ from thframe.batch.stored import (
     label,
     part_of,
 )
-from thframe.batch.table import read_table, write_table
+from thframe.batch.table import is_within, read_table, write_table
 from thframe.core.errors import OutputError, RecipeError
 from thframe.outputs.digests import code_digest, digest, foreign_classes
 from thframe.outputs.folder import MARK, OutputFolder
@@ -118,7 +118,7 @@ class ResultStore:
             or not (has_failed(stored) and self._source_of.is_gone(stored["source"]))
         }
         write_table(table := folder.stage(), shown)
-        if RESULTS not in folder["files"] and _lines(folder.path / RESULTS) <= _lines(table):
+        if RESULTS not in folder["files"] and is_within(folder.path / RESULTS, table):
             folder.claim(RESULTS)
         folder.publish({RESULTS: table}, results=dict.fromkeys(self._results.keys() - shown.keys()))
 
@@ -238,7 +238,3 @@ class ResultStore:
 
 def _files(name: str, stored: Stored) -> list[str]:
     return [f"{name}{MARK}{ending}" for ending in stored["endings"]]
-
-
-def _lines(path: Path) -> set[bytes]:
-    return set(path.read_bytes().splitlines()) if path.is_file() else set()

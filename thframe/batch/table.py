@@ -23,8 +23,7 @@ PART_COLUMNS = ("channel", "roi")
 
 def write_table(path: Path, results: Mapping[str, Stored]) -> None:
     has_intervals = any("interval" in s["records"][0] for s in results.values())
-    has_parts = any(stored["part"] for stored in results.values())
-    columns = COLUMNS + INTERVAL_COLUMNS * has_intervals + PART_COLUMNS * has_parts
+    columns = COLUMNS + INTERVAL_COLUMNS * has_intervals + PART_COLUMNS
     ordered = sorted(results.items(), key=lambda pair: pair[1]["place"])
     rows = (_row(name, stored, r) for name, stored in ordered for r in stored["records"])
     write_csv(path, columns, ([*map(row.get, columns)] for row in rows))
@@ -48,6 +47,20 @@ def read_table(path: Path, part_for: Callable[[str], Part]) -> dict[str, Stored]
     except (OSError, csv.Error) as error:
         raise OutputError(f"{path} cannot be read ({error}); choose another -o") from error
     return results
+
+
+def is_within(table: Path, other: Path) -> bool:
+    """Say whether another table has each of a table's lines, perhaps with more columns."""
+    try:
+        header, *lines = _cells(table)
+        return {header, *lines} <= {cells[: len(header)] for cells in _cells(other)}
+    except (OSError, ValueError, csv.Error):
+        return False
+
+
+def _cells(path: Path) -> Iterator[tuple[str, ...]]:
+    with path.open(encoding="latin-1", newline="") as file:  # byte for byte
+        yield from map(tuple, csv.reader(file))
 
 
 def _row(name: str, stored: Stored, record: Record) -> dict[str, Any]:
