@@ -56,6 +56,8 @@ def test_it_can_be_added_to(cli, dialect):
     if dialect is not None:
         resave("out/results.csv", **dialect)
     held = files()
+    if dialect is None:
+        del held["results.csv"]  # it only grows
     save("more/a.png", picture(3))
     cli("run more -r yen"), cli("run cells.tif -r li --channel 0")
     assert has_rows(before)
