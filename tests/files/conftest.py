@@ -26,3 +26,10 @@ def run(tmp_path, monkeypatch):
         return done.stderr if status == 2 else [*map(json.loads, done.stdout.splitlines())]
 
     return call
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """Work in a new folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

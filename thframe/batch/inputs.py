@@ -7,11 +7,11 @@ from pathlib import Path
 
 from thframe.batch.names import is_output
 from thframe.core.errors import InputError
-from thframe.io.discovery import is_wanted, members_of_image
+from thframe.io.discovery import images_in, is_wanted, members_of_image
 
 
 def find_inputs(patterns: Sequence[str]) -> list[Path]:
-    """Return each file once, in order. One that does not exist is kept, to fail in its turn."""
+    """Return each input once, in order. One that does not exist is kept, to fail in its turn."""
     found: list[Path] = []
     for pattern in patterns:
         matches = [] if os.path.lexists(pattern) else sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
@@ -27,6 +27,7 @@ def find_inputs(patterns: Sequence[str]) -> list[Path]:
     found = [path for path in found if not is_output(path)] or found
     if not found:
         raise InputError(f"{' '.join(patterns)}: no images or histograms were found")
+    found = [image for path in found for image in images_in(path)]
     return list({os.path.abspath(path): path for path in found}.values())  # noqa: PTH100
 
 

@@ -32,7 +32,7 @@ def check_fits_in_memory(shape: Sequence[int], itemsize: float, why: str, remedy
         raise InputError(
             f"{why}: shape {tuple(shape)} takes about {needed / 1e9:,.0f} GB, over the limit of "
             f"this machine's {memory / 1e9:,.0f} GB; "
-            + (remedy or "save it as TIFF or Zarr, which are read piece by piece")
+            + (remedy or "save it in a format that is read piece by piece")
         )
 
 

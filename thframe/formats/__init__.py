@@ -58,7 +58,7 @@ class TiffReader(_Reader):
     name = "tiff"
     suffixes = (".tif", ".tiff")
     signature = rb"II[*+]\0|MM\0[*+]"
-    sidecars = (".tfw", ".tifw", ".wld", ".prj", ".ovr", ".msk")
+    sidecars = (".tfw", ".tifw", ".wld", ".prj", ".ovr", ".msk", ".aux.xml")
     libraries = ("tifffile", "imagecodecs")
 
 
@@ -74,7 +74,7 @@ class PictureReader(_Reader):
         rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{12}[\x0c-\x7c]\0\0\0|RIFF.{4}WEBP"
         rb"|P[1-6f]\s+[#\d]|\0\0\0\x0cjP  |\xff\x4f\xff\x51|.{4}ftypavi[fs]"
     )
-    sidecars = (".pgw", ".pngw", ".jgw", ".jpgw", ".bpw", ".gfw", ".j2w")
+    sidecars = (".pgw", ".pngw", ".jgw", ".jpgw", ".bpw", ".gfw", ".j2w", ".wld")
     libraries = ("PIL", "imagecodecs")
 
 
@@ -136,6 +136,12 @@ class Nd2Reader(_Reader):
     suffixes = (".nd2",)
     signature = rb"\xda\xce\xbe\x0a"
     libraries = ("nd2",)
+
+    def recognizes(self, path: Path, head: bytes) -> bool:
+        is_old = (
+            head[4:8] == b"jP  " and path.suffix.lower() == ".nd2"
+        )  # or it passes for a picture
+        return is_old or super().recognizes(path, head)
 
 
 class LifReader(_Reader):
@@ -220,11 +226,11 @@ READERS = (
     ZarrReader,
     DicomReader,
     TiffReader,
+    Nd2Reader,
     PictureReader,
     NpyReader,
     NiftiReader,
     CziReader,
-    Nd2Reader,
     LifReader,
     TableReader,
 )

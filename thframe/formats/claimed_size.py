@@ -15,7 +15,7 @@ from thframe.core.limits import check_fits_in_memory
 #: The most bytes that a byte can unpack to, by each format's definition.
 DEFLATE, LZW, RUN_LENGTH = 1032, 2731, 128
 #: In other codecs a blank image of any size takes a few bytes, so these limits are chosen.
-ANY_CODEC = 20_000
+ANY_CODEC = 50_000
 SMALL_PIXELS = 1 << 24
 
 # A JPEG spends at least two bits on a block of 64 pixels, one if progressive, and 64 if lossless.
@@ -23,6 +23,7 @@ _JPEG_PIXELS_PER_BYTE = {0xC0: 256, 0xC1: 256, 0xC2: 512, 0xC3: 8}
 _JPEG_FRAMES = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
 _JPEG_MARKER = re.compile(rb"\xff[^\0\xd0-\xd8\xff]")
 _JPEG_SCAN, _JPEG_END = 0xDA, 0xD9
+_AV1_LEVEL_6 = 16  # the first that allows more than 9 million pixels
 _PNG_SAMPLES = {2: 3, 4: 2, 6: 4}
 
 
@@ -62,6 +63,16 @@ def check_picture(data: bytes) -> None:
         _check_webp(data)
     elif data.startswith((b"\0\0\0\x0cjP", b"\xff\x4f")):
         _check_jpeg_2000(data)
+
+
+def check_avif(data: bytes, shape: Sequence[int]) -> None:
+    """Its decoder would stretch the pixels to the claimed size, which their AV1 level bounds."""
+    check_plausible(shape, len(data))
+    header = data[: data.find(b"mdat")]
+    if b"grid" not in header and math.prod(shape) > SMALL_PIXELS:
+        levels = [found[0] & 31 for found in re.findall(rb"av1C.(.)", header, re.DOTALL)]
+        if max(levels, default=_AV1_LEVEL_6) < _AV1_LEVEL_6:
+            raise inflated(shape)
 
 
 def check_png_rows(data: bytes) -> None:

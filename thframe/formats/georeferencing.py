@@ -1,6 +1,7 @@
 """Where an image lies on a map, from GeoTIFF tags or a world file."""
 
 import math
+import os
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +62,7 @@ def world_file_geometry(image: Path) -> Geometry | None:
     ending = image.suffix[1:]
     endings = (f"{ending[:1]}{ending[-1:]}w", f"{ending}w", "wld")
     for world in (image.with_suffix(f".{e}") for e in (*endings, endings[0].upper())):
-        if world.is_file():
+        if os.path.isfile(world):  # noqa: PTH113, as names may be too long
             try:
                 numbers = np.array(as_text(world.read_bytes()).replace(",", ".").split(), float)
                 to_map = numbers.reshape(3, 2).T.copy()

@@ -41,7 +41,7 @@ def _raster(image: Any, path: Path) -> Raster:
             axes.translate(exchange),
             {a.translate(exchange): v for a, v in spacing.items()},
         )
-    tags = [channel.get("ChannelTag") for channel in element.iterfind(_CHANNELS)]
+    tags = [channel.get("ChannelTag") for channel in _channels(element)]
     if sorted(tags) != ["1", "2", "3"]:  # which mark red, green and blue
         axes = axes.replace("S", "C")
     return Raster(
@@ -68,9 +68,13 @@ def _array(image: Any, path: Path, is_reversed: bool) -> Any:
     )
 
 
+def _channels(element: Any) -> list[Any]:
+    return sorted(element.iterfind(_CHANNELS), key=lambda channel: int(channel.get("BytesInc")))
+
+
 def _channel_names(element: Any, count: int) -> list[str]:
     """Return the dyes or the user's names if each channel has one, and else the display colours."""
-    channels = element.findall(_CHANNELS)
+    channels = _channels(element)
     properties = [c.findtext("ChannelProperty[Key='DyeName']/Value") for c in channels]
     widefield = [c.get("UserDefName") for c in element.iterfind("Data//WideFieldChannelInfo")]
     sequence = "Data//LDM_Block_Sequential_List/ATLConfocalSettingDefinition"

@@ -1,5 +1,6 @@
 """Nikon ND2."""
 
+import math
 import threading
 import weakref
 from pathlib import Path
@@ -17,11 +18,18 @@ from thframe.formats.lazy_array import Slices, of_frames
 
 def read(path: Path) -> Raster:
     with extra("nd2", "nd2").ND2File(path) as file:
+        if file.is_legacy:
+            raise InputError("this is the old ND2 that holds JPEG 2000; export it as TIFF")
         sizes, dtype, attributes = dict(file.sizes), file.dtype, file.attributes
         channels = file.metadata.channels or []
     if "S" in sizes and "C" in sizes:
         raise InputError("each of its channels is itself in colour; export one channel")
     outer = {axis: size for axis, size in sizes.items() if axis not in "CYXS"}
+    notes = []
+    if outer and attributes.sequenceCount < (planned := math.prod(outer.values())):
+        slowest = next(iter(outer))
+        outer[slowest] = attributes.sequenceCount * outer[slowest] // planned
+        notes.append(f"the acquisition was stopped, so axis {slowest} ends at {outer[slowest]}")
     frame = {a: sizes.get(a, 1) for a in "CYXS" if a in sizes or a in "YX"}
     shape = (*outer.values(), *frame.values())
     ratio = DEFLATE if attributes.compressionType == "lossless" else 1
@@ -42,6 +50,7 @@ def read(path: Path) -> Raster:
     for volume in [channel.volume for channel in channels[:1]]:
         known = zip("XYZ", volume.axesCalibration, volume.axesCalibrated, strict=True)
         spacing = {axis: size for axis, size, is_known in known if is_known and axis in sizes}
+        spacing = {} if "time" in volume.axesInterpretation else spacing  # a line scan
     names = [channel.channel.name for channel in channels] if "C" in sizes else []
     geometry = Geometry(spacing=spacing, unit="um" if spacing else "")
-    return Raster(array, "".join([*outer, *frame]), geometry, names)
+    return Raster(array, "".join([*outer, *frame]), geometry, names, notes=tuple(notes))

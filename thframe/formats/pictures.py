@@ -52,7 +52,7 @@ def read(path: Path) -> Raster:
         is_jpeg = picture.format in ("JPEG", "MPO")  # an MPO's later frames are previews
         frames = range(1) if is_jpeg else range(getattr(picture, "n_frames", 1))
         frames = frames[bool(picture.info.get("default_image")) :]  # a still for old viewers
-        _check_size(picture, len(frames), len(data))
+        _check_size(picture, len(frames), data)
         picture.seek(frames[0])
         key = _transparent_colour(picture)
         pixels: Any = _deep_pixels(picture, data) if frames == range(1) else None
@@ -95,13 +95,13 @@ def _open(data: bytes) -> Any:
             PIL.Image.MAX_IMAGE_PIXELS = limit
 
 
-def _check_size(picture: Any, frames: int, stored_bytes: int) -> None:
-    plane = picture.height, picture.width
+def _check_size(picture: Any, frames: int, data: bytes) -> None:
+    plane, stored_bytes = (picture.height, picture.width), len(data)
     check_fits_in_memory(
         (frames, *plane), len(picture.getbands()), f"{picture.format} is decoded whole"
     )
     if picture.format == "AVIF":
-        claimed_size.check_plausible(plane, stored_bytes)
+        claimed_size.check_avif(data, plane)
     elif picture.format == "BMP" and picture.info.get("compression") in (1, 2):
         claimed_size.check_plausible(plane, stored_bytes, claimed_size.RUN_LENGTH)
     elif picture.format in ("BMP", "PPM"):

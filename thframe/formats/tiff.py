@@ -101,7 +101,7 @@ def _samples(tiff: Any, array: TiffArray, is_colour: bool, geometry: Geometry) -
     has_alpha = "S" in axes and extras[-1] > 0 and not is_composite
     if "S" in axes and is_colour and page.samplesperpixel - has_alpha == 3 and not is_composite:
         return Raster(array, axes, geometry, has_alpha=has_alpha)
-    if not (names and all(names)) and "S" in axes and is_colour:
+    if not (names and all(names)) and is_colour and (is_composite or "S" in axes):
         names = COLOURS
     axes = axes.replace("S", "C")
     return Raster(array, axes, geometry, names if "C" in axes else (), has_alpha=has_alpha)

@@ -12,7 +12,14 @@ import tifffile
 
 from thframe.core.errors import InputError
 from thframe.core.read_errors import truncated
-from thframe.formats.claimed_size import DEFLATE, LZW, RUN_LENGTH, check_plausible, inflated
+from thframe.formats.claimed_size import (
+    DEFLATE,
+    LZW,
+    RUN_LENGTH,
+    SMALL_PIXELS,
+    check_plausible,
+    inflated,
+)
 
 #: The codecs that know nothing of images, and the most bytes that one of theirs can unpack to.
 BYTE_CODECS = {
@@ -24,7 +31,8 @@ BYTE_CODECS = {
     34925: 1 << 13,  # LZMA
     50000: 1 << 15,  # Zstandard
 }
-_FAX_CODECS = (2, 3, 4)
+_GROUP_4 = 4
+_FAX_CODECS = (2, 3, _GROUP_4)
 _DAMAGE = re.compile(
     r"invalid (\w+ )?offset|corrupted|missing|failed to (re)?(shape|read)|not match"
 )
@@ -48,10 +56,25 @@ def check_page(page: Any) -> None:
         if pixels * key.bitspersample > 8 * size * BYTE_CODECS.get(key.compression, math.inf):
             raise inflated(key.shape)
         if key.compression in _FAX_CODECS:
-            if key.chunks[0] > 8 * size:  # a row takes at least a bit
+            if key.chunks[0] > _fax_rows(page, size):
                 raise inflated(key.shape)
         elif key.compression not in BYTE_CODECS:
             check_plausible(key.chunks, size)
+
+
+def _fax_rows(page: Any, size: int) -> int:
+    """Return the most rows that a first strip can have. Its decoder would add blank ones."""
+    key = page.keyframe
+    if key.compression != _GROUP_4 or math.prod(key.chunks) <= SMALL_PIXELS:
+        return 8 * size  # a row takes at least a bit
+    import imagecodecs
+
+    file = page.parent.filehandle
+    file.open()
+    file.seek(page.dataoffsets[0])
+    data = file.read(size)
+    data = imagecodecs.bitorder_decode(data) if key.fillorder == 2 else data
+    return len(imagecodecs.ccittfax4_decode(data, 0, key.chunks[1]))
 
 
 @contextmanager

@@ -33,7 +33,8 @@ def calibration(tiff: Any, series: Any) -> Geometry:
     if x and y and (paper := standard_unit(unit) if unit else tagged) in ("in", "cm"):
         per_inch = METRES["in"] / METRES[paper]
         is_usual = all(any(abs(n - dpi / per_inch) < 0.5 for dpi in USUAL_DPI) for n in (x, y))
-        if is_usual or (not unit and (tagged == "in" or x == y == 1)):
+        is_copied = unit == "inch" and page.software == "thframe"  # to a mask, from a scan
+        if is_usual or is_copied or (not unit and (tagged == "in" or x == y == 1)):
             # ITK takes a resolution for a size, whatever it is.
             to_patient = np.diag([-25.4 / (x * per_inch), -25.4 / (y * per_inch), 1, 1])
             return Geometry(dpi=(x * per_inch, y * per_inch), to_patient=to_patient, native=native)

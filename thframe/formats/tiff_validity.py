@@ -1,5 +1,6 @@
 """Which pixels of a TIFF count: its nodata value, mask band and alpha, and no information bar."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ def with_validity(raster: Raster, path: Path) -> Raster:
 
 def _nodata(page: Any, path: Path) -> float | None:
     text = page.tags.valueof(NODATA_TAG)
-    if (sidecar := path.with_name(f"{path.name}.aux.xml")).is_file():  # it overrules the tag
+    if sidecar := _beside(path, ".aux.xml"):  # it overrules the tag
         text = ElementTree.parse(sidecar).findtext("PAMRasterBand/NoDataValue", text)
     try:
         return float(str(text).replace(",", "."))
@@ -42,12 +43,17 @@ def _nodata(page: Any, path: Path) -> float | None:
         return None
 
 
+def _beside(path: Path, ending: str) -> Path | None:
+    sidecar = path.with_name(path.name + ending)
+    return sidecar if os.path.isfile(sidecar) else None  # noqa: PTH113, as names may be too long
+
+
 def _mask_band(stored: TiffArray, path: Path) -> Callable[[Slices], Mask] | None:
     plane = stored.keyframe.imagelength, stored.keyframe.imagewidth
     inside = [s for s in stored.file.tiff.series if s.keyframe.is_mask and s.shape == plane]
     if inside:
         band = TiffArray(stored.file, inside[:1])
-    elif (sidecar := path.with_name(f"{path.name}.msk")).is_file():
+    elif sidecar := _beside(path, ".msk"):
         outside = OpenTiff(sidecar)
         band = TiffArray(outside, outside.tiff.series[:1])
         if (band.keyframe.imagelength, band.keyframe.imagewidth) != plane:

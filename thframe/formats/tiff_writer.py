@@ -62,7 +62,7 @@ def _options(image: OutputImage) -> dict[str, Any]:
     if geometry.unit and not is_imagej:  # only the tags can hold the unit
         geometry = geometry.in_unit("cm")
     if geometry.unit:
-        metadata["unit"] = "inch" if geometry.unit == "in" else geometry.unit
+        metadata["unit"] = geometry.unit
     if "Z" in geometry.spacing:
         metadata["spacing"] = geometry.spacing["Z"]
     if {"X", "Y"} <= geometry.spacing.keys():

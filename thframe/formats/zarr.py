@@ -44,10 +44,13 @@ def read(path: Path) -> Raster:
 
 
 def _check_stored(array: Any) -> None:
-    needed = array.size // math.prod(array.shards or array.chunks) // MAX_CHUNKS_PER_STORED
+    expected = array.size / math.prod(array.shards or array.chunks)
+    if array.size <= SMALL_PIXELS or expected <= MAX_CHUNKS_PER_STORED:
+        return
+    needed = math.ceil(expected / MAX_CHUNKS_PER_STORED)
     folders = os.walk(Path(array.store.root, array.path))
     chunks = (name for _, _, names in folders for name in names if name[-1].isdigit())
-    if array.size > SMALL_PIXELS and len(list(islice(chunks, needed))) < needed:
+    if len(list(islice(chunks, needed))) < needed:
         raise InputError(
             f"its header claims shape {array.shape}, but it holds under one chunk in "
             f"{MAX_CHUNKS_PER_STORED:,}, so it is damaged or blank"

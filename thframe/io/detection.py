@@ -28,7 +28,7 @@ def reader_of(path: Path) -> Reader:
     if not head:
         raise InputError("the file is empty; copy or export it again")
     built_in = next((r for r in readers(plugins=False) if r.recognizes(path, head)), None)
-    # Plugins come first for any other name, since a format may build on TIFF or on text.
+    # Plugins come first for any other name, since a format may build on a built-in one.
     if built_in and path.name.lower().endswith(built_in.suffixes):
         return built_in
     if reader := next((r for r in _plugin_readers() if r.recognizes(path, head)), built_in):

@@ -1,9 +1,12 @@
 """What the formats know of the files in a folder: which are inputs, and what each stands for."""
 
+import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from thframe.core.errors import InputError
+from thframe.core.file_format import Reader
+from thframe.core.read_errors import reading
 from thframe.formats import READERS, is_prose, is_table
 from thframe.io.detection import has_known_suffix, image_among, reader_of, readers, split_number
 
@@ -37,12 +40,33 @@ def members_of_image(entries: Sequence[Path]) -> Collection[Path]:
 
 
 def files_of(path: Path) -> list[Path]:
-    """Return the files and folders that hold an input's pixels."""
+    """Return the files and folders that an input is read from."""
     if path.is_dir():
         return sorted(members_of_image(sorted(path.iterdir())))
-    return [split_number(path)[0]]
+    file = split_number(path)[0]
+    endings = sum((r.sidecars for r in _named_readers(file, plugins=False)), ())
+    beside = (file.with_name(stem + end) for end in endings for stem in (file.stem, file.name))
+    return [file, *filter(os.path.isfile, beside)]
+
+
+def images_in(path: Path) -> list[Path]:
+    """Return `FILE#0`, `FILE#1` and so on for a project of several images, and else the path."""
+    if not any(r.is_container for r in _named_readers(path, plugins=not has_known_suffix(path))):
+        return [path]
+    try:
+        with reading(str(path)):
+            images = reader_of(path).read(path)
+    except InputError:  # it will fail again in its turn
+        return [path]
+    if not isinstance(images, list | tuple) or len(images) < 2:
+        return [path]
+    return [path.with_name(f"{path.name}#{n}") for n in range(len(images))]
 
 
 def libraries() -> set[str]:
     """Return the names of the modules that decode for the built-in readers."""
     return {name for reader in readers(plugins=False) for name in reader.libraries}
+
+
+def _named_readers(path: Path, plugins: bool) -> list[Reader]:
+    return [reader for reader in readers(plugins) if path.name.lower().endswith(reader.suffixes)]

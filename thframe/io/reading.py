@@ -65,7 +65,7 @@ def read_mask(path: PathLike) -> Mask:
 def as_mask(image: Image) -> Mask:
     image = image.finite()
     is_lossy = image.geometry is not None and image.geometry.native.get("lossy")
-    if is_lossy:  # JPEG leaves ripples around every edge
+    if is_lossy:  # compression leaves ripples around every edge
         gray = image.gray().pixels
         mask = gray > gray.max() / 2
     else:
@@ -98,7 +98,6 @@ def _chosen(images: Sequence[Raster], number: int | None, reader: Reader, name: 
         )
     sizes = [math.prod(image.shape) for image in images]
     first = next(n for n, size in enumerate(sizes) if size * OVERVIEW_RATIO > max(sizes))
-    logging.getLogger("thframe").warning(
-        "thframe: %s holds %d images (%s); this is %s#%d", name, len(images), listed, name, first
-    )
-    return images[first]
+    note = f"of the file's {len(images)} images ({listed}), this is {name}#{first}"
+    logging.getLogger("thframe").warning("thframe: %s", note)
+    return attrs.evolve(images[first], notes=(*images[first].notes, note))

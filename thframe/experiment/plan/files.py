@@ -11,8 +11,9 @@ from pathlib import Path
 from thframe.batch.inputs import find_inputs
 from thframe.batch.names import stem_of
 from thframe.core.errors import RecipeError
+from thframe.formats import is_table
+from thframe.io.detection import split_number
 
-_TABLES = (".csv", ".tsv", ".txt")
 _FIELD = re.compile(r"\{(\w*)\}")
 _FIELDS: dict[str, Callable[[Path], str]] = {
     "stem": stem_of,
@@ -85,9 +86,9 @@ def _matches(pattern: str, folder: Path, tables: bool = False) -> list[Path]:
     text = str(path)
     if not os.path.exists(path) and path.is_relative_to(folder):  # noqa: PTH110
         text = str(glob.escape(str(folder)) / path.relative_to(folder))
-    found = [file for file in find_inputs([text]) if os.path.lexists(file)]
+    found = [file for file in find_inputs([text]) if os.path.lexists(split_number(file)[0])]
     # Tables among images are notes on them, and images among histograms are plots.
-    return [file for file in found if (file.suffix.lower() in _TABLES) == tables] or found
+    return [file for file in found if is_table(file) == tables] or found
 
 
 def _by_stem(folder: Path) -> dict[str, list[Path]]:

@@ -12,6 +12,7 @@ from thframe.core.component import Component
 from thframe.core.effort import ITEMS_PER_THREAD, in_shares
 from thframe.core.metric import Metric
 from thframe.experiment.plan.items import DatasetItem
+from thframe.io.detection import split_number
 from thframe.outputs.digests import code_digest, content_digest, digest, foreign_classes
 from thframe.recipe import Recipe
 from thframe.recipe.structure import unstructure
@@ -21,7 +22,8 @@ def item_digest(item: DatasetItem) -> str:
     """Digest an input by its content, not by its name or its date."""
     source = item.source.suffix if isinstance(item.source, Path) else item.source
     settings = item.foreground, item.channel, item.ignore
-    return _digest(source, settings, [content_digest(path, sha256) for path in item.files])
+    files = [split_number(path)[0] for path in item.files]
+    return _digest(source, settings, [content_digest(path, sha256) for path in files])
 
 
 def item_digests(items: Sequence[DatasetItem]) -> list[str]:
