@@ -1,6 +1,7 @@
 """How large a pixel is, and where a mask lies."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import nibabel
 import numpy as np
@@ -245,3 +246,29 @@ def test_a_niftis_mask_has_rows_along_x_in_other_formats(pixels, name):
     thframe.segment("a.nii", "otsu").save(name)
     source, mask = (SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(p)) for p in ("a.nii", name))
     assert np.array_equal(mask > 0, source > 128)
+
+
+def test_an_lsm_has_its_voxel_size():
+    info = np.zeros((), tifffile.TIFF.CZ_LSMINFO)
+    info["MagicNumber"], info["StructureSize"] = 67127628, info.nbytes
+    for axis, size, metres in zip("XYZ", (96, 64, 1), (2e-7, 3e-7, 1e-6), strict=True):
+        info[f"Dimension{axis}"], info[f"VoxelSize{axis}"] = size, metres
+    info["DimensionChannels"] = info["DimensionTime"] = 1
+    with tifffile.TiffWriter("a.lsm") as file:
+        file.write(GRAY, metadata=None, extratags=[(34412, "B", info.nbytes, info.tobytes())])
+        file.write(RGB[::2, ::2], metadata=None, subfiletype=1)
+    assert size_of("a.lsm") == ("um", {"Z": 1, "Y": 0.3, "X": 0.2})
+
+
+@pytest.mark.parametrize(("metres", "expected"), [(2e-6, square(2)), (1, UNKNOWN)])
+def test_an_olympus_pixel_size(metres, expected):
+    from thframe.formats.electron_microscopes import microscope_geometry
+
+    found = {33560: {"pixelsizex": metres, "pixelsizey": metres}}
+    geometry = microscope_geometry(SimpleNamespace(tags=SimpleNamespace(valueof=found.get)))
+    assert (geometry.unit, geometry.spacing) == expected
+
+
+def test_a_mask_too_wide_for_nifti_1():
+    thframe.segment(np.tile(GRAY[20:22], 400), "otsu").save("m.nii.gz")
+    assert np.array_equal(nibabel.load("m.nii.gz").dataobj[..., 0].T, np.tile(TRUE[20:22], 400))

@@ -95,3 +95,15 @@ def test_a_sparse_zarr_is_read(tmp_path):
     array = zarr.create_array(tmp_path / "a", shape=(9000, 9000), chunks=(300, 300), dtype="u1")
     array[:5, :5] = 7
     assert open_file(tmp_path / "a").window((slice(9), slice(9))).pixels.sum() == 175
+
+
+def test_a_blank_mask_is_not_written_sparse(tmp_path):
+    thframe.segment(np.zeros((9, 9)), "otsu").save(tmp_path / "m.zarr")
+    assert zarr.open(tmp_path / "m.zarr").nchunks_initialized == 1
+
+
+def test_a_large_fax_whose_bits_are_reversed_is_read(tmp_path):
+    pixels = np.tri(4100, dtype=bool)
+    options = {"compression": "group4", "strip_size": 1 << 30, "tiffinfo": {266: 2}}
+    PIL.Image.fromarray(pixels).save(tmp_path / "a.tif", **options)
+    assert np.array_equal(thframe.read(tmp_path / "a.tif").pixels, pixels)

@@ -98,3 +98,20 @@ def test_an_old_nd2_is_not_taken_for_a_picture():
     Path("a.nd2").write_bytes(imagecodecs.jpeg2k_encode(GRAY))
     with pytest.raises(thframe.InputError, match=r"a\.nd2"):
         thframe.read("a.nd2")
+
+
+def test_planes_that_a_channel_skipped_do_not_count():
+    places = [{"Z": 0, "C": 0}, {"Z": 1, "C": 0}, {"Z": 1, "C": 1}]
+    write_czi("a.czi", [(GRAY, {"plane": place}) for place in places])
+    assert thframe.segment("a.czi", "otsu", channel=0).mask.sum() == 2 * TRUE.sum()
+    made = thframe.segment("a.czi", "otsu", channel=1)
+    assert (sum(made.counts), made.mask[1].sum()) == (TRUE.size, TRUE.sum())
+
+
+def test_widefield_channels_have_the_users_names():
+    settings = (
+        '<WideFieldChannelInfo UserDefName="nuclei"/><WideFieldChannelInfo UserDefName="BF"/>'
+    )
+    write_lif(Path("a.lif"), [("a", "YXC", TWO[0])], settings=settings)
+    image = thframe.read("a.lif")
+    assert (image.axes, image.channel_names) == ("YXC", ("nuclei", "BF"))

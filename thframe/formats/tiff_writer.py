@@ -76,11 +76,11 @@ def _strips(image: OutputImage, rows: int) -> Iterator[bytes]:
     import imagecodecs
 
     def compress(strips: list[Array]) -> list[bytes]:
-        def compress_share(share: slice) -> list[bytes]:
-            return [encode(strip, level=1) for strip in strips[share]]
+        def compress_part(part: slice) -> list[bytes]:
+            return [encode(strip, level=1) for strip in strips[part]]
 
-        shares = in_shares(compress_share, len(strips), sum(strip.size for strip in strips))
-        return [strip for share in shares for strip in share]
+        parts = in_shares(compress_part, len(strips), sum(strip.size for strip in strips))
+        return [strip for part in parts for strip in part]
 
     encode: Any = imagecodecs.deflate_encode if imagecodecs.DEFLATE.available else zlib.compress
     left_over = np.empty((0, image.shape[-1]), np.uint8)

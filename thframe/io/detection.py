@@ -1,20 +1,23 @@
 """Find the reader of a file by what it holds, whatever it is called."""
 
+import logging
 import os
 import re
 import stat
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from thframe.core.errors import InputError
 from thframe.core.file_format import HEAD_BYTES, Reader
 from thframe.registry import BUILT_IN, registry
+from thframe.registry.declaration import describe_error
 
 
-def readers(plugins: bool = True) -> list[Reader]:
+def readers(plugins: bool = True) -> Sequence[Reader]:
     """Return the built-in readers and then, if wanted, those of plugins."""
-    entries = registry.entries(Reader.kind) if plugins else registry.built_in(Reader.kind)
-    return [entry.component() for entry in entries.values()]  # type: ignore[misc]
+    return [*_built_in_readers(), *_plugin_readers()] if plugins else _built_in_readers()
 
 
 def reader_of(path: Path) -> Reader:
@@ -31,8 +34,12 @@ def reader_of(path: Path) -> Reader:
     # Plugins come first for any other name, since a format may build on a built-in one.
     if built_in and path.name.lower().endswith(built_in.suffixes):
         return built_in
-    if reader := next((r for r in _plugin_readers() if r.recognizes(path, head)), built_in):
-        return reader
+    for reader in _plugin_readers():
+        with _passing_over(reader):
+            if reader.recognizes(path, head):
+                return reader
+    if built_in:
+        return built_in
     if head.startswith((b"\x1f\x8b", b"PK\x03\x04")):
         raise InputError("this is an archive or a workbook; unpack it, or save the sheet as CSV")
     faults = "".join(f" [{problem}]" for problem in registry.problems())
@@ -45,8 +52,9 @@ def reader_of(path: Path) -> Reader:
 def image_among(entries: Sequence[Path]) -> tuple[Reader, Collection[Path]] | None:
     """Return those of a folder's entries that make one image, if any do, with their reader."""
     for reader in _folder_readers(entries):
-        if members := reader.members(entries):
-            return reader, members
+        with _passing_over(reader):
+            if members := reader.members(entries):
+                return reader, members
     return None
 
 
@@ -59,7 +67,28 @@ def split_number(path: Path) -> tuple[Path, int | None]:
 
 
 def has_known_suffix(path: Path) -> bool:
-    return path.name.lower().endswith(sum((r.suffixes for r in readers(plugins=False)), ()))
+    return path.name.lower().endswith(_built_in_suffixes())
+
+
+@contextmanager
+def _passing_over(reader: Reader) -> Iterator[None]:
+    """A reader that fails when it is asked about a file must not keep the others from it."""
+    try:
+        yield
+    except Exception as error:
+        logging.getLogger("thframe").warning(
+            "thframe: %s was passed over: %s", reader.title, describe_error(error)
+        )
+
+
+@cache
+def _built_in_readers() -> Sequence[Reader]:
+    return [e.component() for e in registry.built_in(Reader.kind).values()]  # type: ignore[misc]
+
+
+@cache
+def _built_in_suffixes() -> tuple[str, ...]:
+    return sum((reader.suffixes for reader in _built_in_readers()), ())
 
 
 def _plugin_readers() -> list[Reader]:
@@ -77,6 +106,8 @@ def _reader_of_folder(folder: Path) -> Reader:
     entries = sorted(folder.iterdir())
     if found := image_among(entries):
         return found[0]
-    if reader := next((r for r in readers() if r.recognizes(folder, b"")), None):
-        return reader
+    for reader in readers():
+        with _passing_over(reader):
+            if reader.recognizes(folder, b""):
+                return reader
     raise InputError("this is a folder whose files do not make one image; name a file in it")

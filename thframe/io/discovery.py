@@ -45,8 +45,9 @@ def files_of(path: Path) -> list[Path]:
         return sorted(members_of_image(sorted(path.iterdir())))
     file = split_number(path)[0]
     endings = sum((r.sidecars for r in _named_readers(file, plugins=False)), ())
-    beside = (file.with_name(stem + end) for end in endings for stem in (file.stem, file.name))
-    return [file, *filter(os.path.isfile, beside)]
+    whole = str(file)
+    beside = (stem + end for end in endings for stem in (whole.removesuffix(file.suffix), whole))
+    return [file, *(Path(name) for name in beside if os.access(name, os.F_OK))]
 
 
 def images_in(path: Path) -> list[Path]:

@@ -9,6 +9,7 @@ import attrs
 
 from thframe.core.component import Component
 from thframe.core.errors import PluginError
+from thframe.core.file_format import Reader, Writer
 
 _NAME = re.compile(r"[^\W\d][\w-]*")
 
@@ -32,7 +33,8 @@ def describe_error(error: BaseException) -> str:
 
 @cache
 def _first_fault(component: Any) -> str:
-    return _name_fault(component) or _option_fault(component) or _method_fault(component)
+    checks = (_name_fault, _option_fault, _method_fault, _format_fault)
+    return next(filter(None, (check(component) for check in checks)), "")
 
 
 def _name_fault(component: type[Component]) -> str:
@@ -76,3 +78,18 @@ def _method_fault(component: type[Component]) -> str:
         and "NotImplementedError" in method.__code__.co_names
     ]
     return f"must define {' and '.join(missing)}" if missing else ""
+
+
+def _format_fault(component: type[Component]) -> str:
+    if not issubclass(component, Reader | Writer):
+        return ""
+    if any(field.default is attrs.NOTHING for field in attrs.fields(component)):
+        return "has an option without a default, which no recipe can give to a format"
+    for attribute in ("suffixes", "sidecars"):
+        endings = getattr(component, attribute, ())
+        if not isinstance(endings, tuple) or any(str(end).lower() != end for end in endings):
+            return f'must give its {attribute} as a tuple in lower case, such as (".abc",)'
+    is_missing = issubclass(component, Writer) and not component.suffixes
+    if is_missing or not all(suffix.startswith(".") for suffix in component.suffixes):
+        return 'needs suffixes that start with a dot, such as (".abc",)'
+    return ""

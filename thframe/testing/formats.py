@@ -18,7 +18,6 @@ from thframe.testing.expectations import expect, sample_images
 
 
 def check_reader(reader: Reader, *files: Path) -> None:
-    _check_suffixes(reader)
     noise = np.random.default_rng(0).bytes(1000)
     expect(not reader.recognizes(Path("noise"), noise), reader, "takes random bytes for its format")
     for path in files:
@@ -28,8 +27,6 @@ def check_reader(reader: Reader, *files: Path) -> None:
 
 
 def check_writer(writer: Writer) -> None:
-    _check_suffixes(writer)
-    expect(writer.suffixes, writer, 'needs a suffix: suffixes = (".abc",)')
     written = 0
     for image in _outputs():
         with tempfile.TemporaryDirectory() as folder:
@@ -44,14 +41,6 @@ def check_writer(writer: Writer) -> None:
             if reader := next((r for r in readers() if _takes(r, path)), None):
                 expect(_holds(reader, path, image), writer, "wrote a file that reads back changed")
     expect(written, writer, "refused every mask")
-
-
-def _check_suffixes(component: Reader | Writer) -> None:
-    suffixes = component.suffixes
-    is_valid = isinstance(suffixes, tuple) and all(
-        s[:1] == "." and s == s.lower() for s in suffixes
-    )
-    expect(is_valid, component, 'must give its suffixes as a tuple in lower case, like (".abc",)')
 
 
 def _takes(reader: Reader, path: Path) -> bool:
