@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import attrs
+import numpy as np
 
 from thframe import __version__
 from thframe.core.component import option
@@ -27,7 +28,7 @@ FIRST_OPTIONS = (
     *("seed", "channel", "roi", "ignore", "axes", "per", "interval"),
     *("mask_format", "plot", "contours", "regions", "inputs"),
 )
-LIBRARIES = ("numpy", "scipy", "numba")
+LIBRARIES = ("scipy", "numba")
 
 
 @attrs.frozen(kw_only=True)
@@ -107,7 +108,12 @@ def loaded_versions() -> dict[str, str]:
     """Return the versions of what this process has used."""
     loaded = filter(sys.modules.__contains__, _libraries())
     used = {name: str(getattr(sys.modules[name], "__version__", "")) for name in loaded}
-    return {"thframe": __version__, "python": sys.version.split()[0], **used}
+    return {
+        "thframe": __version__,
+        "python": sys.version.split()[0],
+        "numpy": np.__version__,
+        **used,
+    }
 
 
 @cache

@@ -11,7 +11,13 @@ import numpy as np
 from thframe import __version__
 from thframe.batch.job import FileJob, Outcome, Record
 from thframe.batch.names import RECIPE, RESULTS, numbered, output_stems, starts_with
-from thframe.batch.options import RECIPE_START, Options, resolved_recipe, settings_code
+from thframe.batch.options import (
+    RECIPE_START,
+    Options,
+    loaded_versions,
+    resolved_recipe,
+    settings_code,
+)
 from thframe.batch.recipes import adopt_recipe, keep_recipes, write_recipe
 from thframe.batch.replacing import holds_other_work, is_mask, put_result, tell_kept
 from thframe.batch.stored import (
@@ -41,7 +47,9 @@ class ResultStore:
         self._folder, self._recipe, self._options = folder, recipe, options
         self._stems, self._source_of = output_stems(inputs), Sources(folder.path)
         self._plain_recipe, self._settings = recipe.to_dict(), settings_code(recipe, options)
-        self._versions = dict(folder["recipes"].get(self._settings, {}).get("versions", {}))
+        self._versions = folder["recipes"].get(self._settings, {}).get("versions", {})
+        self._versions = self._versions | loaded_versions()
+        self._versions_written: dict[str, str] | None = None
         self._fingerprint, self._has_succeeded = "", False
         self._names: dict[str, str] = {}  # by their folded form, as a disk may ignore case
         self._by_source: dict[str, list[str]] = defaultdict(list)
@@ -232,8 +240,10 @@ class ResultStore:
     def _write_recipes(self) -> None:
         in_use = {stored["settings"] for stored in self._results.values()}
         keep_recipes(self._folder, self._settings, in_use)
-        resolved = resolved_recipe(self._recipe, self._options, self._versions)
-        write_recipe(self._folder, self._settings, resolved, self._versions)
+        if self._versions != self._versions_written:
+            resolved = resolved_recipe(self._recipe, self._options, self._versions)
+            write_recipe(self._folder, self._settings, resolved, self._versions)
+            self._versions_written = dict(self._versions)
 
 
 def _files(name: str, stored: Stored) -> list[str]:

@@ -51,16 +51,16 @@ class Sources:
         self._way_to = lru_cache(self._find_way)
 
     def __call__(self, file: Path) -> str:
-        return (self._way_to(file.parent) / file.name).as_posix()
+        return self._way_to(file.parent) + file.name
 
     def is_gone(self, source: str) -> bool:
         return not os.path.lexists(split_number(self._folder / source)[0])
 
-    def _find_way(self, parent: Path) -> Path:
-        real = Path(os.path.realpath(parent))
-        return (
-            Path(os.path.relpath(real, self._folder)) if real.drive == self._folder.drive else real
-        )
+    def _find_way(self, parent: Path) -> str:
+        way = Path(os.path.realpath(parent))
+        if way.drive == self._folder.drive:
+            way = Path(os.path.relpath(way, self._folder))
+        return way.as_posix().rstrip("/") + "/" if way.parts else ""
 
 
 def part_of(recipe: Mapping[str, Any], channel: object, roi: str | None) -> Part:

@@ -10,7 +10,7 @@ from xxhash import xxh3_128
 
 from thframe.core.component import Component
 
-CHUNK_BYTES = 1 << 18
+CHUNK_BYTES = 1 << 16
 UNREADABLE = "unreadable"
 
 

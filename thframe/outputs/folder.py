@@ -88,7 +88,7 @@ class OutputFolder:
         return self._sections[section]
 
     def has(self, name: str) -> bool:
-        return os.path.lexists(self.path / name)
+        return os.path.lexists(f"{self.path}/{name}")  # asked so often that a Path would be felt
 
     def is_input(self, name: str) -> bool:
         return self.has(name) and os.path.realpath(self.path / name) in self._inputs
@@ -111,11 +111,12 @@ class OutputFolder:
         if self.is_input(name):
             raise OutputError(f"{path} is an input, so it is kept; choose another -o")
         with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
+            if "/" in name:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if not os.access(path.parent, os.W_OK):
+                    raise PermissionError("its folder is read-only")
             with suppress(FileNotFoundError):
                 path.lstat()  # raises if the name is too long
-        if not os.access(path.parent, os.W_OK):
-            raise OutputError(f"{path} cannot be written: its folder is read-only")
 
     def write(self, name: str, data: bytes, keep_old: bool = False) -> None:
         with writing(self.path / name):
@@ -203,5 +204,5 @@ class OutputFolder:
 
 
 def is_inside(name: str) -> bool:
-    path = Path(name)
-    return not path.anchor and ".." not in path.parts
+    parts = name.replace(os.sep, "/").split("/")
+    return bool(parts[0]) and ".." not in parts and not os.path.splitdrive(name)[0]

@@ -38,7 +38,7 @@ class Pool:
         self._work = work
 
     def width(self) -> int:
-        """Return how many lists of jobs can run at once."""
+        """Return how many lists of jobs to have under way at once."""
         return 1
 
     def submit(self, jobs: Sequence[Any]) -> Any:
@@ -90,7 +90,7 @@ class LocalPool(_ExecutorPool):
         self._start()
 
     def width(self) -> int:
-        return self._workers
+        return 2 * self._workers  # one more waits for each, while the caller stores results
 
     def submit(self, jobs: Sequence[Any]) -> Any:
         from concurrent.futures import BrokenExecutor
