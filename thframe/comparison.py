@@ -41,7 +41,7 @@ class Entry:
 
     Attributes:
         counts: The pixels in each class.
-        foreground_share: The mask's share of the pixels that were not left out.
+        foreground_share: The mask's fraction of the pixels that were not left out.
         jaccard: The mask's overlap with the true one, if that was given.
         rank: From 1, by `jaccard`; equal scores share a rank.
         view: A small copy for the sheet, so that whole masks need not be kept.

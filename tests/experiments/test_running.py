@@ -9,6 +9,7 @@ import numpy as np
 import PIL.Image
 import pytest
 from click.testing import CliRunner
+from outputs.lab import selector_of
 from skimage.filters import threshold_otsu
 
 import thframe
@@ -107,17 +108,7 @@ def test_only_what_is_missing_or_changed_runs_again(spec, calls):
 
 def test_a_component_defined_again_is_not_answered_from_old_rows(spec):
     for level in (90, 120):
-
-        class Level(thframe.Selector):
-            name = "level"
-
-            def given_thresholds(self, level=level):
-                return [level]
-
-            def select(self, task):
-                return self.given_thresholds()
-
-        rows = run(spec | {"recipes": [{"selector": Level}]}, "out").runs
+        rows = run(spec | {"recipes": [{"selector": selector_of(level)}]}, "out").runs
         assert rows[0]["thresholds"] == (level,)
 
 

@@ -7,6 +7,8 @@ import numpy as np
 import PIL.Image
 import tifffile
 
+import thframe
+
 
 def truth(seed):
     return np.kron(np.random.default_rng(seed).random((8, 8)) < 0.3, np.ones((2, 2))) > 0
@@ -29,6 +31,21 @@ def save(name, pixels):
 def plate(name, images=2, seed=0):
     for n in range(images):
         save(f"{name}/w{n}.png", picture(seed + n))
+
+
+def selector_of(level):
+    """Return a plugin whose name and options stay the same while its code changes."""
+
+    class Level(thframe.Selector):
+        name = "level"
+
+        def given_thresholds(self):
+            return [level]
+
+        def select(self, task):
+            return self.given_thresholds()
+
+    return Level
 
 
 def mask(path):

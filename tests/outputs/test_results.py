@@ -7,7 +7,7 @@ from pathlib import Path
 import attrs
 import numpy as np
 import pytest
-from outputs.lab import edit, files, mask, picture, plate, rows, save, truth
+from outputs.lab import edit, files, mask, picture, plate, rows, save, selector_of, truth
 
 import thframe
 from thframe.batch.options import Options, settings_code
@@ -130,17 +130,10 @@ def test_a_plugin_that_was_changed_runs_again(cli):
 
     save("a.png", picture(0))
     for level in (30, 100):
-
-        class Level(thframe.Selector):
-            name = "level"
-
-            def given_thresholds(self, level=level):
-                return [level]
-
-            def select(self, task):
-                return self.given_thresholds()
-
-        recipe, options = thframe.load_recipe({"selector": Level}), Options(inputs=("a.png",))
+        recipe, options = (
+            thframe.load_recipe({"selector": selector_of(level)}),
+            Options(inputs=("a.png",)),
+        )
         (record,) = Batch(recipe, options, Path("out"), 1, False, print).run()
         assert record["thresholds"] == [level]
 

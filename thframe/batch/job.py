@@ -10,11 +10,9 @@ import attrs
 
 from thframe.batch.options import Options, loaded_versions
 from thframe.core.errors import RecipeError
-from thframe.core.read_errors import reading
 from thframe.io.atomic import partial_path, whole_file
-from thframe.io.discovery import files_of
 from thframe.io.spreadsheet import write_csv
-from thframe.outputs.digests import content_digest, digest
+from thframe.outputs.digests import input_digest
 from thframe.pipeline.result import Result
 from thframe.pipeline.segmentation import Segmentation
 from thframe.recipe import Recipe
@@ -83,7 +81,7 @@ class Worker:
     def _segment(self, job: FileJob) -> Outcome:
         options, outcome = self.options, Outcome()
         if self.folder:
-            outcome.digests = [*map(_input_digest, options.files_read(job.path))]
+            outcome.digests = [*map(input_digest, options.files_read(job.path))]
             if outcome.digests == job.digests:
                 return outcome
         source = self._open(job.path)
@@ -143,12 +141,6 @@ def _for_a_slice_of_time(
         yield outcome
         if time.monotonic() > deadline:
             return
-
-
-def _input_digest(path: Path) -> str:
-    """Digest what holds the pixels, so that a note or an output beside them is no change."""
-    with reading(str(path)):
-        return digest([*map(content_digest, files_of(path) or [path])])
 
 
 def _record(path: Path, result: Result, counts: Any) -> Record:

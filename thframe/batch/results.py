@@ -209,8 +209,11 @@ class ResultStore:
         for name in filter(folder.has, is_known):
             is_ours = is_known[name] or name in folder["files"] or bool(rows)
             if folder.is_input(name) or not (is_ours or folder.overwrite):
-                path = folder.path / name
-                raise RecipeError(f"{path} is not thframe's own, so it is kept; choose another -o")
+                cause = "lacks columns of thframe's" if name == RESULTS else "is not thframe's own"
+                raise RecipeError(
+                    f"{folder.path / name} {'is an input' if folder.is_input(name) else cause}, "
+                    "so it is kept; move it away, or choose another -o"
+                )
         unknown = {
             name: stored
             for name, stored in (rows or {}).items()

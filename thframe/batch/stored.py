@@ -51,6 +51,8 @@ class Sources:
         self._way_to = lru_cache(self._find_way)
 
     def __call__(self, file: Path) -> str:
+        if file.name in ("", ".."):  # a folder that is one image
+            file = file.resolve()
         return self._way_to(file.parent) + file.name
 
     def is_gone(self, source: str) -> bool:

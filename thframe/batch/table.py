@@ -87,7 +87,7 @@ def _rows(text: str) -> Iterator[dict[str, str]]:
     for line in lines:
         for delimiter in filter(line.__contains__, ",;\t"):
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            header = [cell.strip().lower() for cell in cells]
+            header = ["_".join(cell.lower().split()) for cell in cells]
             if {"status", "thresholds", "name", "source", "settings"} <= set(header):
                 blank = dict.fromkeys((*COLUMNS, *PART_COLUMNS), "")
                 yield blank
@@ -118,9 +118,9 @@ def _record(row: dict[str, str]) -> Record:
     def numbers(column: str) -> list[str]:
         return row.get(column, "").replace(",", ".").split()
 
-    record: Record = {key: row[key] for key in ("input", "slice", "status", "units", "reason")}
+    record: Record = {key: row[key].strip() for key in ("slice", "status", "units", "reason")}
     record |= {key: numbers(key) for key in ("thresholds", "counts")}
-    record |= {"error": row["error"], "outputs": [row["output"]]}
+    record |= {"input": row["input"], "error": row["error"], "outputs": [row["output"]]}
     if INTERVAL_COLUMNS[0] in row:
         low, high, changed = map(numbers, INTERVAL_COLUMNS)
         record["interval"] = {

@@ -130,7 +130,7 @@ def _print_table(compared: "Comparison") -> None:
 def _cells(entry: "Entry") -> dict[str, str]:
     from thframe.plot.style import numbers
 
-    result, share = entry.result, entry.foreground_share
+    result, fraction = entry.result, entry.foreground_share
     notes = [f"error: {entry.error}"] * bool(entry.error)
     if result:
         notes += [f"{result.status}: {result.reason}"] * bool(result.reason)
@@ -140,6 +140,6 @@ def _cells(entry: "Entry") -> dict[str, str]:
         "Recipe": entry.name,
         "Jaccard": "" if entry.jaccard is None else f"{entry.jaccard:.3f}",
         "Thresholds": numbers(result.thresholds) if result else "",
-        "Foreground": "" if share is None else f"{share:.1%}",
+        "Foreground": "" if fraction is None else f"{fraction:.1%}",
         "Note": "; ".join(notes),
     }

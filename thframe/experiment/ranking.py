@@ -20,8 +20,8 @@ class Standing(NamedTuple):
 
     Attributes:
         by_image: The mean over seeds, as (images, recipes). All the rest is computed from it.
-        std: The deviation between images.
-        seed_std: The deviation between seeds, averaged over images.
+        std: The standard deviation between images.
+        seed_std: The standard deviation between seeds, averaged over images.
         images: How many images have a score from every recipe that has any; only they are ranked.
     """
 

@@ -3,23 +3,46 @@
 import os
 import sys
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from xxhash import xxh3_128
 
 from thframe.core.component import Component
+from thframe.core.errors import InputError
+from thframe.io.detection import split_number
+from thframe.io.discovery import files_of
 
 CHUNK_BYTES = 1 << 16
 UNREADABLE = "unreadable"
 
+Algorithm = Callable[..., Any]  # with the interface of hashlib's
 
-def content_digest(path: Path, algorithm: Callable[..., Any] = xxh3_128) -> str:
+
+def input_digest(path: Path, algorithm: Algorithm = xxh3_128) -> str:
+    """Digest all that an image is read from, and no note or output that lies beside it."""
+    file, number = split_number(path)
+    try:
+        if number is not None:
+            state = file.stat()
+            whole = _project_digest(
+                file, algorithm, state.st_size, state.st_mtime_ns, state.st_ctime_ns
+            )
+            return digest(whole, number, algorithm=algorithm)
+        files = files_of(path) or [path]
+        if path.is_dir():
+            return _folder_digest(path, files, algorithm)
+    except (OSError, InputError):
+        return UNREADABLE  # the run will say why
+    own, *sidecars = (content_digest(each, algorithm) for each in files)
+    return digest(own, sidecars, algorithm=algorithm) if sidecars else own
+
+
+def content_digest(path: Path, algorithm: Algorithm = xxh3_128) -> str:
     """Digest a file, or the names and files in a folder such as a Zarr store."""
     if os.path.isdir(path):  # noqa: PTH112, as names may be too long
-        members = sorted(member for member in path.rglob("*") if member.is_file())
-        listing = [(m.relative_to(path).parts, content_digest(m, algorithm)) for m in members]
-        return digest(listing, algorithm=algorithm)
+        return _folder_digest(path, [path], algorithm)
     if not os.path.isfile(path):  # noqa: PTH113, as a pipe might never end
         return UNREADABLE
     state = algorithm()
@@ -32,7 +55,7 @@ def content_digest(path: Path, algorithm: Callable[..., Any] = xxh3_128) -> str:
     return state.hexdigest()
 
 
-def digest(*parts: object, algorithm: Callable[..., Any] = xxh3_128) -> str:
+def digest(*parts: object, algorithm: Algorithm = xxh3_128) -> str:
     return algorithm(ascii(parts).encode()).hexdigest()[:32]
 
 
@@ -56,3 +79,15 @@ def code_digest(cls: type) -> str:
     files = {Path(file), *(path for folder in folders for path in Path(folder).rglob("*.py"))}
     contents = [content_digest(path, sha256) for path in sorted(files)]
     return digest(cls.__qualname__, contents, algorithm=sha256)
+
+
+def _folder_digest(folder: Path, members: list[Path], algorithm: Algorithm) -> str:
+    files = sorted(p for member in members for p in (member, *member.rglob("*")) if p.is_file())
+    listing = [(file.relative_to(folder).parts, content_digest(file, algorithm)) for file in files]
+    return digest(listing, algorithm=algorithm)
+
+
+@lru_cache(maxsize=4)
+def _project_digest(file: Path, algorithm: Algorithm, *state: int) -> str:
+    """Read a file of many images once, and not once for each."""
+    return content_digest(file, algorithm)

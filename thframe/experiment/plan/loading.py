@@ -102,8 +102,8 @@ def _read(source: ExperimentSource) -> tuple[Table, Path, str]:
     path = Path(source)
     if not path.suffix and len(path.parts) == 1 and not os.path.isfile(path):  # noqa: PTH113
         if (name := path.name.lower()) not in shipped_experiments():
-            cure = suggest(name, shipped_experiments())
-            raise RecipeError(f"unknown experiment {str(source)!r}; {cure}")
+            advice = suggest(name, shipped_experiments())
+            raise RecipeError(f"unknown experiment {str(source)!r}; {advice}")
         return read_document(shipped_experiments()[name]), Path(), name
     return read_document(path), path.parent, str(path)
 

@@ -16,11 +16,11 @@ NOMINAL_PIXELS = 1e6
 def mixture_histogram(mixture: Mixture) -> Histogram:
     levels = np.arange(mixture.levels, dtype=float)
     logs = np.array([_log_density(peak, levels) for peak in mixture.components])
-    shares = np.exp(logs - logs.max()).sum(axis=0)
-    shares /= shares.sum()
+    fractions = np.exp(logs - logs.max()).sum(axis=0)
+    fractions /= fractions.sum()
     if mixture.pixels is None:
-        return Histogram(shares * NOMINAL_PIXELS)
-    return Histogram(np.random.default_rng(mixture.seed).multinomial(mixture.pixels, shares))
+        return Histogram(fractions * NOMINAL_PIXELS)
+    return Histogram(np.random.default_rng(mixture.seed).multinomial(mixture.pixels, fractions))
 
 
 def crossings(mixture: Mixture) -> tuple[float, ...]:

@@ -13,7 +13,7 @@ from thframe.core.effort import ITEMS_PER_THREAD, in_shares
 from thframe.core.metric import Metric
 from thframe.experiment.plan.items import DatasetItem
 from thframe.io.detection import split_number
-from thframe.outputs.digests import code_digest, content_digest, digest, foreign_classes
+from thframe.outputs.digests import code_digest, digest, foreign_classes, input_digest
 from thframe.recipe import Recipe
 from thframe.recipe.structure import unstructure
 
@@ -23,7 +23,7 @@ def item_digest(item: DatasetItem) -> str:
     source = item.source.suffix if isinstance(item.source, Path) else item.source
     settings = item.foreground, item.channel, item.ignore
     files = [split_number(path)[0] for path in item.files]
-    return _digest(source, settings, [content_digest(path, sha256) for path in files])
+    return _digest(source, settings, [input_digest(path, sha256) for path in files])
 
 
 def item_digests(items: Sequence[DatasetItem]) -> list[str]:

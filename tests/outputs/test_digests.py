@@ -1,0 +1,60 @@
+"""An input has changed if any of its files has, and only then."""
+
+import shutil
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+from files.test_dicom import series
+from files.test_microscopes import write_lif
+from outputs.lab import files, mask, picture, rows, save, truth
+
+from thframe.experiment import run_experiment
+from thframe.outputs.digests import input_digest
+
+
+def test_a_series_changes_with_its_slices_and_not_with_its_outputs(cli, opened, monkeypatch):
+    series("ct")
+    cli("run ct -o ct")
+    Path("ct/notes.md").write_text("a patient")
+    with monkeypatch.context() as inside:
+        inside.chdir("ct")
+        cli("run . -o .")
+    assert len(opened) == len(rows("ct/results.csv")) == 1
+    series("ct", gaps=(0, 3, 6, 9, 12))
+    cli("run ct -o ct")
+    assert len(opened) == 2 and len(files("*mask*", "ct")) == 1
+
+
+def test_each_image_of_a_project_has_its_own_result(cli):
+    for seeds in ((0, 1), (2, 3, 4)):
+        images = [picture(seed) + np.uint8(10 * seed) for seed in seeds]
+        write_lif(Path("a.lif"), [(f"image {n}", "YX", image) for n, image in enumerate(images)])
+        cli("run a.lif")
+        assert [row["name"] for row in rows()] == [f"a#{n}" for n in range(len(seeds))]
+        assert np.array_equal([mask(row["output"]) for row in rows()], [*map(truth, seeds)])
+        for _ in range(2):
+            results = run_experiment(
+                {"data": {"images": "a.lif"}, "recipes": "otsu"}, "e", workers=1
+            )
+        assert [row["thresholds"][0] for row in results.runs] == [
+            int(r["thresholds"]) for r in rows()
+        ]
+        assert len({row["thresholds"] for row in results.runs}) == results.reused == len(seeds)
+
+
+def test_a_mask_band_beside_an_image_is_part_of_it(cli):
+    save("a.tif", picture(0)), save("band.tif", truth(1) * np.uint8(255))
+    cli("run a.tif")
+    shutil.copy("band.tif", "a.tif.msk")
+    cli("run a.tif")
+    assert np.array_equal(mask("out/a.thframe-mask.tif"), truth(0) & truth(1))
+
+
+def test_a_zarr_store_has_the_digest_that_stored_experiments_know(tmp_path):
+    import zarr
+
+    zarr.create_array(store := tmp_path / "a.zarr", data=picture(0))
+    names = [("c", "0", "0"), ("zarr.json",)]
+    listing = [(name, sha256(store.joinpath(*name).read_bytes()).hexdigest()) for name in names]
+    assert input_digest(store, sha256) == sha256(ascii((listing,)).encode()).hexdigest()[:32]
