@@ -5,8 +5,8 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
+from files.containers import write_lif
 from files.test_dicom import series
-from files.test_microscopes import write_lif
 from outputs.lab import files, mask, picture, rows, save, truth
 
 from thframe.experiment import run_experiment
