@@ -1,5 +1,6 @@
 """What a file's values stand for, and which of its images is meant."""
 
+import nibabel
 import numpy as np
 import PIL.Image
 import PIL.PngImagePlugin
@@ -148,3 +149,34 @@ def test_the_orientation_that_imagemagick_writes():
     text.add_text("Raw profile type exif", f"\nexif\n0\n{exif.tobytes().hex()}")
     PIL.Image.fromarray(GRAY).save("a.png", pnginfo=text)
     assert np.array_equal(thframe.read("a.png").pixels, GRAY[::-1, ::-1])
+
+
+@pytest.mark.parametrize("planar", ["contig", "separate"])
+def test_premultiplied_colours_are_not_darker(planar):
+    alpha = np.where(TRUE, 85, 255).astype(np.uint8)[..., None]
+    colours = RGB // 3 * 3
+    layers = np.dstack([colours // (255 // alpha), alpha])
+    layers = layers if planar == "contig" else np.moveaxis(layers, -1, 0)
+    tifffile.imwrite("a.tif", layers, photometric="rgb", planarconfig=planar, extrasamples=[1])
+    assert np.array_equal(thframe.read("a.tif").pixels, colours)
+
+
+@pytest.mark.parametrize(("true", "axes"), [(TRUE, "YX"), (stack(TRUE, 5), "ZYX")])
+def test_a_mask_is_read_in_the_order_of_its_images_axes(true, axes):
+    nibabel.Nifti1Image(np.atleast_3d(true.T).astype("u1"), None).to_filename("a.nii")
+    tifffile.imwrite("a.tif", true)
+    for name in ("a.nii", "a.tif"):
+        assert np.array_equal(read_mask(name, axes), true)
+        assert np.array_equal(read_mask(name, axes[::-1]).squeeze(), true.T)
+
+
+@pytest.mark.parametrize("kind", [nibabel.Nifti1Image, nibabel.Nifti2Image])
+@pytest.mark.parametrize("order", "<>")
+def test_nifti_is_read_as_nibabel_reads_it(kind, order):
+    values = np.stack([stack(GRAY, 5)] * 2).T / 7
+    volume = kind(values, np.eye(4), kind.header_class(endianness=order), dtype="i2")
+    volume.header.extensions.append(nibabel.nifti1.Nifti1Extension("comment", b"about it"))
+    volume.to_filename("a.nii.gz")
+    assert np.array_equal(thframe.read("a.nii.gz").pixels, nibabel.load("a.nii.gz").get_fdata())
+    thframe.segment("a.nii.gz", "otsu").save("m.nii.gz")
+    assert np.array_equal(nibabel.load("m.nii.gz").get_fdata(), values > 18)

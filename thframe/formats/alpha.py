@@ -1,16 +1,35 @@
-"""Drawings that are held in the alpha channel alone, as signatures, icons and masks often are."""
+"""What an alpha channel does to a picture's values."""
 
 import attrs
 import numpy as np
 
+from thframe.core.arrays import Array
 from thframe.core.image import LUMA
 from thframe.core.raster import Raster
+from thframe.formats.lazy_array import LazyArray, Slices
 
 SAMPLE_STEP = 97
 
 
+def unpremultiplied(raster: Raster) -> Raster:
+    """Return the colours that were stored multiplied by their opacity."""
+    stored, axis = raster.array, raster.stored_axes.replace("S", "C").index("C")
+    is_float = stored.dtype.kind == "f"
+    full = 1 if is_float else np.iinfo(stored.dtype).max
+
+    def read(where: Slices) -> Array:
+        block = stored[(*where[:axis], slice(None), *where[axis + 1 :])]
+        layers = np.moveaxis(np.asarray(block), axis, -1)
+        is_partial = (layers[..., -1] > 0) & (layers[..., -1] < full)
+        colours = layers[is_partial, :-1] * (full / layers[is_partial, -1:])
+        layers[is_partial, :-1] = colours if is_float else colours.round().clip(max=full)
+        return block[(*[slice(None)] * axis, where[axis])]
+
+    return attrs.evolve(raster, array=LazyArray(stored.shape, stored.dtype, read, stored.chunks))
+
+
 def drawing_or_image(raster: Raster) -> Raster:
-    """Return the opacity as the image if all that is visible has one colour.
+    """Return the opacity as the image if all that is visible has one colour, as in a signature.
 
     The ground is taken to contrast with the ink, so dark ink makes a min-is-white image.
     """

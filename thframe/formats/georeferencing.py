@@ -59,10 +59,11 @@ def tagged_geometry(page: Any) -> Geometry | None:
 
 def world_file_geometry(image: Path) -> Geometry | None:
     """Return what a world file beside an image says: a position, but no unit."""
-    ending = image.suffix[1:]
-    endings = (f"{ending[:1]}{ending[-1:]}w", f"{ending}w", "wld")
-    for world in (image.with_suffix(f".{e}") for e in (*endings, endings[0].upper())):
-        if os.path.isfile(world):  # noqa: PTH113, as names may be too long
+    stem, ending = str(image).removesuffix(image.suffix), image.suffix[1:]
+    short = f"{ending[:1]}{ending[-1:]}w"
+    for name in (f"{stem}.{end}" for end in (short, short.upper(), f"{ending}w", "wld")):
+        if os.access(name, os.F_OK):
+            world = Path(name)
             try:
                 numbers = np.array(as_text(world.read_bytes()).replace(",", ".").split(), float)
                 to_map = numbers.reshape(3, 2).T.copy()

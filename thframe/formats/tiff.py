@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 import numpy as np
-from tifffile import PHOTOMETRIC
+from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from thframe.core.errors import InputError
 from thframe.core.geometry import Geometry
@@ -14,7 +14,7 @@ from thframe.core.limits import check_fits_in_memory
 from thframe.core.raster import Raster
 from thframe.core.read_errors import truncated
 from thframe.formats import OVERVIEW_RATIO
-from thframe.formats.alpha import drawing_or_image
+from thframe.formats.alpha import drawing_or_image, unpremultiplied
 from thframe.formats.georeferencing import NODATA_TAG, tagged_geometry, world_file_geometry
 from thframe.formats.orientation import ORIENTATION_TAG, apply_orientation, swaps_axes
 from thframe.formats.tiff_array import OpenTiff, TiffArray
@@ -73,6 +73,8 @@ def _raster(tiff: Any, array: TiffArray, path: Path) -> Raster:
     if page.photometric > PHOTOMETRIC.MASK and not is_colour and page.samplesperpixel > 1:
         return _through_pillow(path, array, geometry)
     raster = with_validity(_samples(tiff, array, is_colour, geometry), path)
+    if raster.has_alpha and page.extrasamples[-1:] == (EXTRASAMPLE.ASSOCALPHA,):
+        raster = unpremultiplied(raster)
     is_map = on_map is not None or NODATA_TAG in page.tags
     raster = _with_display(raster, page, is_map or _is_measurement(tiff, page))
     if 1 < orientation <= 8:

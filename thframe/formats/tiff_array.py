@@ -85,7 +85,7 @@ class TiffArray:
         if not is_regular:
             with self._lock:  # kept, or each window would decode all of it
                 self._whole = self._read_whole() if self._whole is None else self._whole
-            return self._whole[where]
+            return self._whole[where].copy()
         if shape == self.shape and not self._has_large_segments:
             with self._lock:
                 return self._read_whole()

@@ -49,17 +49,25 @@ def read(path: PathLike) -> Image | Histogram:
     return opened.load() if isinstance(opened, Raster) else opened
 
 
-def open_mask(path: PathLike) -> Raster:
-    """Open a region of interest or a true mask. `as_mask` makes booleans of any part of it."""
+def open_mask(path: PathLike, axes: str = "") -> Raster:
+    """Open a region of interest or a true mask. `as_mask` makes booleans of any part of it.
+
+    Given the `axes` of its image, it is transposed if one of the two stores X before Y.
+    """
     opened = open_file(path)
     if isinstance(opened, Histogram):
         raise InputError(f"{path}: this is a histogram, not a mask; give an image")
-    return opened
+    if not axes or ("XY" in axes) == ("XY" in opened.axes):
+        return opened
+    mask, own = as_mask(opened.load()), opened.axes
+    spare = tuple(n for n, axis in enumerate(own) if axis not in axes and mask.shape[n] == 1)
+    kept = "".join(axis for n, axis in enumerate(own) if n not in spare)
+    return Raster(mask.squeeze(spare).T, kept[::-1], name=opened.name)
 
 
-def read_mask(path: PathLike) -> Mask:
+def read_mask(path: PathLike, axes: str = "") -> Mask:
     """Read a region of interest or a true mask: true where a pixel is neither 0 nor left out."""
-    return as_mask(open_mask(path).load())
+    return as_mask(open_mask(path, axes).load())
 
 
 def as_mask(image: Image) -> Mask:
