@@ -65,6 +65,23 @@ def test_a_table_saved_by_a_spreadsheet_is_kept_and_loses_no_row(cli, dialect):
     assert len(cli("run a/* out/*").records) == 2  # kept files are no inputs
 
 
+def test_a_row_renamed_in_the_table_is_no_second_result(cli):
+    plate("a")
+    cli("run a")
+    table = Path("out/results.csv")
+    table.write_bytes(table.read_bytes().replace(b",w0,", b",control,"))
+    cli("run a/w1.png")
+    assert [row["name"] for row in rows()] == ["w0", "w1"]
+
+
+def test_an_outdated_output_that_is_being_read_stays(cli):
+    plate("a", 1)
+    cli("run a --mask-format tif")
+    Path("a/link.tif").symlink_to("../out/w0.thframe-mask.tif")
+    cli("run a --foreground dark")
+    assert np.array_equal(mask("a/link.tif"), truth(0))
+
+
 def test_an_edited_recipe_is_kept_and_so_is_the_one_that_made_the_rows(cli):
     plate("a"), plate("b", seed=9)
     cli("run a")
@@ -75,7 +92,7 @@ def test_an_edited_recipe_is_kept_and_so_is_the_one_that_made_the_rows(cli):
     assert {original, edited} < set(files("recipe*").values())
     older = edit(f"out/recipe.thframe-{rows()[0]['settings']}.yaml")
     cli("run b"), cli("run a b -r li")
-    assert older in files().values()
+    assert older in files("recipe.thframe-s*").values()
 
 
 def test_a_mask_of_no_known_run_is_kept_unless_it_is_the_same(cli):

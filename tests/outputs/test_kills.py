@@ -6,9 +6,11 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
+import locket
 import numpy as np
 import pytest
 from outputs.lab import edit, files, mask, picture, plate, rows, save, truth
@@ -125,6 +127,24 @@ def test_a_run_that_is_told_to_end_writes_its_table_and_goes_on_later(cli, opene
     assert 0 < len(done) == len(files("*mask*")) < 300 and not partials()
     cli(f"run {' '.join(done)} --plot")
     assert not opened
+
+
+def test_a_run_waits_for_the_last_moment_of_a_killed_one(cli):
+    plate("a")
+    cli("run a")
+    (lock := locket.lock_file("out/.thframe.lock")).acquire()
+    threading.Timer(0.1, lock.release).start()
+    assert len(cli("run a").records) == 2
+
+
+def test_a_file_put_back_after_a_finished_run_is_the_users(cli):
+    plate("a", 20), plate("b", seed=50)
+    cli("run a")
+    backup = files()["results.csv"]
+    cli("run b")
+    Path("out/results.csv").write_bytes(backup)
+    cli("run b")
+    assert [*files("*kept*").values()] == [backup]
 
 
 def test_the_journal_does_not_grow_with_repeats(cli):

@@ -86,6 +86,28 @@ def test_its_edited_files_are_kept(cli, flags):
     assert (files()["a.thframe-mask.png"] in edited) == (not flags)
 
 
+def test_a_mask_found_to_be_corrected_is_known_as_such_from_then_on(cli):
+    save("out/a.thframe-mask.png", picture(3))
+    cli("run plate")
+    assert "was changed" in cli("run plate --foreground dark", status=1).told
+
+
+def test_decimal_commas_are_read_as_points(cli):
+    before = rows()
+    Path("out/results.csv").write_bytes(
+        resave("out/results.csv", delimiter=";").replace(b";0.171875", b";0,171875")
+    )
+    cli("run plate")
+    assert has_rows(before)
+
+
+def test_a_name_that_leads_out_of_the_folder_is_not_used(cli):
+    table = Path("out/results.csv")
+    table.write_bytes(table.read_bytes().replace(b",a,", b",../a,"))
+    cli("run plate")
+    assert [row["name"] for row in rows()][-2:] == ["a", "b"]
+
+
 def test_its_tables_do_not_stay_beside_the_mask_of_a_changed_image(cli):
     save("plate/a.png", np.asarray(PIL.Image.open("plate/a.png"))[::-1])  # its row is the same
     cli("run plate"), cli("run stack.npy")

@@ -42,6 +42,12 @@ def test_regions_of_interest_live_side_by_side(cli):
     assert np.array_equal(mask("out/a.thframe-mask.png"), truth(0) & LEFT.T)
 
 
+def test_a_part_gives_a_plain_name_and_a_copy_of_a_roi_is_another(cli):
+    save("a.png", picture(0)), save("roi.png", LEFT), save("left, 1.thframe-mask.png", LEFT)
+    cli("run a.png --roi roi.png"), cli("run a.png --roi 'left, 1.thframe-mask.png'")
+    assert [row["name"] for row in rows()] == ["a", "a-left-1-thframe-mask"]
+
+
 def test_a_channel_that_a_recipe_picks_is_a_part_too(cli):
     save("a.png", picture(0))
     cli("run a.png")
