@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from thframe.core.effort import cores
+from thframe.core.threads import cores
 
 Work = Callable[[], object]
 

@@ -5,6 +5,10 @@ The public names are listed in `__init__.pyi`. Each loads on first use, so impor
 
 import lazy_loader
 
+from thframe.core.display import Drawable
+
 __version__ = "0.1.0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+Drawable.draw = lambda shown: __getattr__("plot").as_png(shown)

@@ -1,5 +1,12 @@
 from . import plot, testing
-from .api import segment, segment_slices, segment_together, threshold, threshold_together
+from .api import (
+    segment,
+    segment_frames,
+    segment_slices,
+    segment_together,
+    threshold,
+    threshold_together,
+)
 from .comparison import Comparison, compare
 from .core.component import Component, option
 from .core.criterion import Criterion
@@ -14,7 +21,9 @@ from .core.policy import decide
 from .core.problem import Optimizer, Problem
 from .core.raster import Raster
 from .core.selection import Selection, Selector, Task
+from .core.source import Source
 from .core.step import PrepareStep, RefineStep
+from .core.units import Length, Size
 from .experiment import load_experiment, run_experiment
 from .hookspecs import hookimpl
 from .io.reading import read
@@ -36,6 +45,7 @@ __all__ = [
     "Image",
     "InputError",
     "LeastSquaresObjective",
+    "Length",
     "Metric",
     "Model",
     "Objective",
@@ -55,6 +65,8 @@ __all__ = [
     "Segmentation",
     "Selection",
     "Selector",
+    "Size",
+    "Source",
     "Task",
     "ThframeError",
     "Writer",
@@ -70,6 +82,7 @@ __all__ = [
     "register",
     "run_experiment",
     "segment",
+    "segment_frames",
     "segment_slices",
     "segment_together",
     "testing",

@@ -1,21 +1,23 @@
 """The two functions that most users need, and their forms for slices and for many inputs."""
 
 import os
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Literal, TypedDict, Unpack
 
+from thframe.core.compiling import expecting_calls
 from thframe.core.errors import InputError
 from thframe.core.histogram import Histogram
 from thframe.core.selection import Classes, Foreground
-from thframe.pipeline.choosing import Choice
 from thframe.pipeline.result import Result
-from thframe.pipeline.running import Method, with_pixels
+from thframe.pipeline.running import Pipeline
 from thframe.pipeline.segmentation import Segmentation
-from thframe.pipeline.sources import open_lazily
 from thframe.recipe.loading import DEFAULT_RECIPE, RecipeSource, with_keywords
+from thframe.sources.opening import Opener, with_pixels
 
-if TYPE_CHECKING:
-    from thframe.pipeline.sources import Source
+#: Reading a file costs about as much as counting it, so only a large one repays loading a kernel.
+CALLS_ON_FILES = 100
+_AS_IT_IS = nullcontext()
 
 
 class Keywords(TypedDict, total=False):
@@ -27,6 +29,7 @@ class Keywords(TypedDict, total=False):
     channel: int | str | None
     ignore: float | None
     axes: str | None
+    pixel_size: str | Sequence[str] | None
     seed: int
     interval: float | None
 
@@ -41,6 +44,7 @@ def threshold(
     channel: int | str | None = None,
     ignore: float | None = None,
     axes: str | None = None,
+    pixel_size: str | Sequence[str] | None = None,
     seed: int = 0,
     interval: float | None = None,
 ) -> Result:
@@ -50,18 +54,21 @@ def threshold(
         recipe: A name, a path, a mapping shaped like the YAML, or a loaded recipe.
         classes: How many classes to make, or "auto". None takes the recipe's.
         foreground: "bright" or "dark". None takes the recipe's.
-        roi: A mask, or the path of one, that is true where pixels count.
+        roi: A mask that is true where pixels count, or its path, in which "{stem}" stands for the
+            image's name. Or a rectangle, as "x,y,width,height".
         channel: The channel to use, by index or name. Colour is otherwise made gray.
         ignore: A pixel value to leave out, such as padding.
         axes: A letter for each axis of a bare array, such as "ZYX" for a stack three pixels wide.
+        pixel_size: Such as "0.65um", or "2x0.5x0.5um" for Z, Y and X, in place of the file's.
         seed: Fixes the result of a recipe that draws random numbers.
         interval: A level, such as 0.95, at which to fill in `result.interval`.
 
     >>> threshold([[10, 12, 11], [90, 95, 99]], "otsu").thresholds
     (51,)
     """
-    method = Method(with_keywords(recipe, classes, foreground), seed, interval)
-    return method.threshold(open_lazily(data, axes, Choice(channel, roi, ignore)))
+    pipeline = Pipeline(with_keywords(recipe, classes, foreground), seed, interval)
+    with _expecting(data):
+        return pipeline.threshold(Opener(channel, roi, ignore, axes, pixel_size).open(data))
 
 
 def segment(
@@ -74,6 +81,7 @@ def segment(
     channel: int | str | None = None,
     ignore: float | None = None,
     axes: str | None = None,
+    pixel_size: str | Sequence[str] | None = None,
     seed: int = 0,
     interval: float | None = None,
 ) -> Segmentation:
@@ -83,8 +91,10 @@ def segment(
     array([[False, False, False],
            [ True,  True,  True]])
     """
-    method = Method(with_keywords(recipe, classes, foreground), seed, interval)
-    return method.segment(with_pixels(open_lazily(image, axes, Choice(channel, roi, ignore))))
+    pipeline = Pipeline(with_keywords(recipe, classes, foreground), seed, interval)
+    with _expecting(image):
+        opened = Opener(channel, roi, ignore, axes, pixel_size).open(image)
+        return pipeline.segment(with_pixels(opened))
 
 
 def segment_slices(
@@ -95,7 +105,19 @@ def segment_slices(
     >>> [r.thresholds for r in segment_slices([[[1, 9]], [[20, 40]]], "otsu").results]
     [(5,), (30,)]
     """
-    return _method(recipe, keywords).segment_slices(with_pixels(_open(image, keywords)))
+    return _segment_each("slice", image, recipe, keywords)
+
+
+def segment_frames(
+    image: Any, recipe: RecipeSource = DEFAULT_RECIPE, **keywords: Unpack[Keywords]
+) -> Segmentation:
+    """Segment each time point, plane or volume, by thresholds of its own, which `.results` lists.
+
+    >>> volumes = [[[[1]], [[9]]], [[[20]], [[40]]]]
+    >>> [r.thresholds for r in segment_frames(volumes, "otsu").results]
+    [(5,), (30,)]
+    """
+    return _segment_each("frame", image, recipe, keywords)
 
 
 def threshold_together(
@@ -106,31 +128,41 @@ def threshold_together(
     >>> threshold_together([[1, 9], [90, 99]], "otsu").thresholds
     (49,)
     """
-    method, listed = _method(recipe, keywords), _listed(inputs)
-    return method.threshold_together(
-        method.survey(_open(data, keywords), n, len(listed)) for n, data in enumerate(listed)
-    )
+    (pipeline, opener), listed = _set_up(recipe, keywords), _listed(inputs)
+    with _expecting(listed[0]):
+        return pipeline.threshold_together(
+            pipeline.contribution(opener.open(data), number, len(listed))
+            for number, data in enumerate(listed)
+        )
 
 
 def segment_together(
     images: Iterable[Any], recipe: RecipeSource = DEFAULT_RECIPE, **keywords: Unpack[Keywords]
 ) -> list[Segmentation]:
     """Segment many arrays or files by the thresholds that `threshold_together` picks."""
-    method, listed = _method(recipe, keywords), _listed(images)
+    (pipeline, opener), listed = _set_up(recipe, keywords), _listed(images)
     result = threshold_together(listed, recipe, **keywords)
-    return [method.apply(result, with_pixels(_open(image, keywords))) for image in listed]
+    return [pipeline.apply(result, with_pixels(opener.open(image))) for image in listed]
 
 
-def _method(recipe: RecipeSource, keywords: Keywords) -> Method:
+def _segment_each(
+    per: Literal["slice", "frame"], image: Any, recipe: RecipeSource, keywords: Keywords
+) -> Segmentation:
+    pipeline, opener = _set_up(recipe, keywords)
+    with _expecting(image):
+        return pipeline.segment_each(with_pixels(opener.open(image)), per)
+
+
+def _set_up(recipe: RecipeSource, keywords: Keywords) -> tuple[Pipeline, Opener]:
     for unknown in keywords.keys() - Keywords.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown!r}")
     loaded = with_keywords(recipe, keywords.get("classes"), keywords.get("foreground"))
-    return Method(loaded, keywords.get("seed", 0), keywords.get("interval"))
+    opening: dict[str, Any] = {k: v for k, v in keywords.items() if k in Opener._fields}
+    return Pipeline(loaded, keywords.get("seed", 0), keywords.get("interval")), Opener(**opening)
 
 
-def _open(data: Any, keywords: Keywords) -> "Source":
-    choice = Choice(keywords.get("channel"), keywords.get("roi"), keywords.get("ignore"))
-    return open_lazily(data, keywords.get("axes"), choice)
+def _expecting(data: Any) -> AbstractContextManager[None]:
+    return expecting_calls(CALLS_ON_FILES) if isinstance(data, str | os.PathLike) else _AS_IT_IS
 
 
 def _listed(inputs: Iterable[Any]) -> list[Any]:

@@ -1,7 +1,7 @@
 """Run many recipes on one image."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -77,6 +77,7 @@ def compare(
     channel: int | str | None = None,
     ignore: float | None = None,
     axes: str | None = None,
+    pixel_size: str | Sequence[str] | None = None,
     seed: int = 0,
 ) -> Comparison:
     """Segment an array or a file with each recipe. The other keywords are `segment`'s.
@@ -91,13 +92,13 @@ def compare(
     ('otsu', 1.0)
     """
     loaded = _load(recipes, classes, foreground)
-    source = Opener(channel, roi, ignore, axes).load(image)
+    source = Opener(channel, roi, ignore, axes, pixel_size).load(image)
     if isinstance(source, Histogram):
         raise InputError("a histogram has no pixels to compare masks on; give the image")
     if isinstance(truth, str | os.PathLike):
         from thframe.io.reading import read_mask
 
-        truth = read_mask(truth)
+        truth = read_mask(truth, source.axes)
     sheet = _Sheet(source, None if truth is None else checked_truth(truth, source.shape), seed)
     entries = [sheet.entry(name, recipe) for name, recipe in loaded.items()]
     return Comparison(entries if truth is None else _ranked(entries))

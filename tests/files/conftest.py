@@ -17,7 +17,6 @@ def forms(tmp_path_factory):
 def run(tmp_path, monkeypatch):
     """Call `thframe run --json` in a new folder, and return its records."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("thframe.core.effort.expect_short_life", lambda: None)
 
     def call(*arguments, status=0, recipe="otsu"):
         words = ["run", "--json", "--workers", "1", "-r", recipe, *map(str, arguments)]

@@ -125,7 +125,7 @@ def tiffs() -> None:
     tiff("tiff_named.png", GRAY16)
     planar: Facts = {"photometric": "rgb", "planarconfig": "separate"}
     tiff("planar_rgb.tif", np.moveaxis(RGB, -1, 0), colour(RGB), **planar)
-    white = facts(255 - GRAY, ~TRUE) | {"bright": int(TRUE.sum())}
+    white = facts(255 - GRAY, ~TRUE) | {"crc32": zlib.crc32(TRUE.tobytes())}  # what shows bright
     tiff("min_is_white.tif", 255 - GRAY, white, photometric="miniswhite")
     tiff("12bit_in_16.tif", GRAY.astype(np.uint16) * 16)
     tiff("int16.tif", GRAY.astype(np.int16) * 10 - 3000)
@@ -168,7 +168,7 @@ def tiffs() -> None:
 
 def medical() -> None:
     stored = GRAY.astype(np.uint16) * 4
-    white = facts(1023 - stored, ~TRUE) | {"bright": int(TRUE.sum())}
+    white = facts(1023 - stored, ~TRUE) | {"crc32": zlib.crc32(TRUE.tobytes())}  # what shows bright
     for name, a, kind, entry in [
         ("rescale.dcm", stored, "MONOCHROME2", facts(stored * 2.0 - 1024)),
         ("IM000001", stored, "MONOCHROME2", facts(stored * 2.0 - 1024)),

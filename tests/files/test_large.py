@@ -1,3 +1,4 @@
+import attrs
 import dask
 import dask.array as da
 import numpy as np
@@ -38,7 +39,8 @@ def everything_is_large(monkeypatch):
 
 
 def assert_same(large, whole):
-    assert type(large) is not type(whole)
+    assert whole.source.in_memory
+    assert not large.source.in_memory
     assert large.result.thresholds == whole.result.thresholds != ()
     assert large.result.histogram == whole.result.histogram
     assert np.array_equal(np.asarray(large.mask), whole.mask)
@@ -145,12 +147,20 @@ def test_a_large_roi_is_read_in_pieces(tmp_path):
     assert_same(large, thframe.segment(STACK, "otsu", roi=roi))
 
 
+@attrs.frozen(kw_only=True)
+class Flip(thframe.RefineStep):
+    name = "flip"
+
+    def apply(self, mask, image):
+        return mask[::-1]
+
+
 def test_a_step_that_needs_the_whole_image_says_so(tmp_path, caplog, monkeypatch):
     PIL.Image.fromarray(STACK[0]).save(tmp_path / "a.tif")
-    recipe = {"extends": "otsu", "refine": ["largest"]}
+    recipe = {"extends": "otsu", "refine": [Flip]}
     made = thframe.segment(tmp_path / "a.tif", recipe)
-    assert "'largest' needs the whole image in memory" in caplog.text
+    assert "'flip' needs the whole image in memory" in caplog.text
     assert np.array_equal(np.asarray(made.mask), thframe.segment(STACK[0], recipe).mask)
     monkeypatch.setattr("thframe.core.limits.physical_memory", lambda: 1000)
-    with pytest.raises(thframe.InputError, match="'largest' needs the whole image"):
+    with pytest.raises(thframe.InputError, match="'flip' needs the whole image"):
         thframe.segment(tmp_path / "a.tif", recipe)

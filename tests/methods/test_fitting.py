@@ -123,8 +123,8 @@ def test_descent_agrees_with_scipy_on_a_bounded_problem():
 
 def test_a_seed_gives_one_result_on_any_number_of_threads():
     script = """
-import sys, numpy as np, thframe, thframe.core.effort as effort
-effort.cores = lambda: int(sys.argv[1])
+import sys, numpy as np, thframe, thframe.core.threads as threads
+threads.cores = lambda: int(sys.argv[1])
 pixels = np.random.default_rng(0).gamma(3, 9, (2100, 2100)).astype("f4")
 for recipe in [{"extends": "thcsa", "optimizer": {"budget": 4000}}, "thcsa-fast"]:
     found = thframe.segment(pixels, recipe, seed=5)

@@ -14,7 +14,6 @@ from thframe.cli import main
 def cli(tmp_path, monkeypatch):
     """Call a command in a new folder. `run` gets one worker, and Otsu unless the line says more."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("thframe.core.effort.expect_short_life", lambda: None)
 
     def call(line, status=0):
         words = shlex.split(line)

@@ -7,7 +7,6 @@ from scipy import ndimage
 import thframe
 from thframe.registry import registry
 from thframe.sample import sample
-from thframe.steps.morphology import grow
 
 PREPARE = list(registry.entries("prepare"))
 RECIPES = ["dermoscopy", "document", "fluorescence"]
@@ -57,11 +56,12 @@ def test_what_is_left_out_has_no_effect(recipe):
 
 
 @given(st.integers(0, 999), st.floats(0, 60) | st.sampled_from([250.0, 450.0]))
-def test_grow_is_a_distance_threshold(seed, radius):
+def test_dilation_is_a_distance_threshold(seed, radius):
     mask = np.random.default_rng(seed).random((23, 300)) > 0.998
     mask[3, 5] = True
     expected = ndimage.distance_transform_edt(~mask) ** 2 <= radius**2 + 1e-9
-    np.testing.assert_array_equal(grow(mask, radius + 1e-12), expected)
+    found = refined(mask, {"use": "dilate", "radius": f"{radius:.12f}px"})
+    np.testing.assert_array_equal(found.mask, expected)
 
 
 @given(st.integers(0, 999))

@@ -1,5 +1,6 @@
 """What a worker does in a batch: read an input, threshold it, and stage its outputs."""
 
+import itertools
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +10,9 @@ from typing import Any
 import attrs
 
 from thframe.batch.options import Options, loaded_versions
+from thframe.core.compiling import expecting_calls
 from thframe.core.errors import RecipeError
+from thframe.core.geometry import Geometry
 from thframe.io.atomic import partial_path, whole_file
 from thframe.io.spreadsheet import write_csv
 from thframe.outputs.digests import input_digest
@@ -17,7 +20,7 @@ from thframe.pipeline.result import Result
 from thframe.pipeline.segmentation import Segmentation
 from thframe.recipe import Recipe
 from thframe.workers.dispatch import SLICE_SECONDS, Job
-from thframe.workers.runner import Opener, Runner, Survey, in_memory, message_of, to_plot
+from thframe.workers.runner import Contribution, Opener, Runner, message_of
 
 #: What was found for an input or for one of its slices, with the keys of `--json`.
 Record = dict[str, Any]
@@ -44,7 +47,7 @@ class Outcome:
     records: list[Record] = attrs.field(factory=list)
     digests: list[str] = attrs.field(factory=list)
     staged: dict[str, Path] = attrs.field(factory=dict)
-    survey: Survey | None = None
+    contribution: Contribution | None = None
     versions: dict[str, str] = attrs.field(factory=dict)
 
     @classmethod
@@ -69,14 +72,16 @@ class Worker:
     shared: Result | None = None
 
     def count(self, jobs: Sequence[FileJob]) -> list[Outcome]:
-        return [*_for_a_slice_of_time(self._count, jobs)]
+        with expecting_calls(self.inputs):
+            return [*_for_a_slice_of_time(self._count, jobs)]
 
     def segment(self, jobs: Sequence[FileJob]) -> list[Outcome]:
-        return [*_for_a_slice_of_time(self._segment, jobs)]
+        with expecting_calls(self.inputs):
+            return [*_for_a_slice_of_time(self._segment, jobs)]
 
     def _count(self, job: FileJob) -> Outcome:
         runner = Runner(self.recipe, self._open(job.path))
-        return Outcome(survey=runner.survey(self.options.seed, job.number, self.inputs))
+        return Outcome(contribution=runner.contribution(self.options.seed, job.number, self.inputs))
 
     def _segment(self, job: FileJob) -> Outcome:
         options, outcome = self.options, Outcome()
@@ -85,12 +90,10 @@ class Worker:
             if outcome.digests == job.digests:
                 return outcome
         source = self._open(job.path)
-        if self.folder and (options.contours or options.regions):
-            source = in_memory(source, "--contours or --regions", "leave them out, or crop it")
         runner = Runner(self.recipe, source, options.interval)
         made = runner.run(options.seed, options.per, self.shared)
         for number, (result, counts) in enumerate(runner.results_in(made, bool(self.shared))):
-            plane = {"slice": number} if options.per == "slice" else {}
+            plane = {options.per: number} if options.per in ("slice", "frame") else {}
             outcome.records.append(_record(job.path, result, counts) | plane)
         if self.folder:
             outcome.staged = self._stage(made, self.folder, job.path.name)
@@ -99,7 +102,14 @@ class Worker:
     def _open(self, path: Path) -> Any:
         options = self.options
         needs_colour = options.plot or any(step.takes_channels for step in self.recipe.prepare)
-        opener = Opener(options.channel, options.roi, options.ignore, options.axes, needs_colour)
+        opener = Opener(
+            options.channel,
+            options.roi,
+            options.ignore,
+            options.axes,
+            options.pixel_size,
+            needs_colour,
+        )
         return opener.open(path)
 
     def _stage(self, made: Segmentation | Result, folder: Path, title: str) -> dict[str, Path]:
@@ -110,7 +120,7 @@ class Worker:
 
         if isinstance(made, Segmentation):
             wanted = self.options.mask_format
-            suffix = f".{wanted}" if wanted else made.source.geometry.suffix
+            suffix = f".{wanted}" if wanted else (made.source.header.geometry or Geometry()).suffix
             made.save(path(f"mask{suffix}"))
             if self.recipe.classes != 2:
                 made.save(path(f"labels{suffix}"), labels=True)
@@ -121,7 +131,7 @@ class Worker:
         if self.options.plot:
             from thframe.plot import save_summary
 
-            save_summary(to_plot(made), path("plot.png"), title)
+            save_summary(made.preview(), path("plot.png"), title)
         return staged
 
 
@@ -170,4 +180,9 @@ def _write_regions(segmentation: Segmentation, path: Path) -> None:
     from thframe.pipeline.region_table import region_table
 
     table = region_table(segmentation)
-    write_csv(path, list(table), zip(*(column.tolist() for column in table.values()), strict=True))
+    # As Python's numbers, a million rows at once would take half a gigabyte.
+    some_rows = (
+        zip(*(column[start : start + 4096].tolist() for column in table.values()), strict=True)
+        for start in range(0, len(table["region"]), 4096)
+    )
+    write_csv(path, list(table), itertools.chain.from_iterable(some_rows))

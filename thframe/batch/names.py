@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from thframe.io.detection import split_number
+from thframe.io.detection import stem_of
 from thframe.outputs.folder import JOURNAL, KEPT, LOCK, MARK
 
 KINDS = ("mask", "labels", "contours", "regions", "plot", "comparison")
@@ -33,11 +33,6 @@ def output_stems(inputs: Sequence[Path]) -> list[Path]:
 def numbered(name: str) -> Iterator[str]:
     yield name
     yield from (f"{name}-{n}" for n in itertools.count(2))
-
-
-def stem_of(path: Path) -> str:
-    file, number = split_number(path)
-    return Path(file.name.removesuffix(".gz")).stem + ("" if number is None else f"#{number}")
 
 
 def is_output(path: Path) -> bool:

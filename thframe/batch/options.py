@@ -14,11 +14,13 @@ import numpy as np
 from thframe import __version__
 from thframe.core.component import option
 from thframe.core.errors import RecipeError, suggest
+from thframe.core.units import parse_pixel_size
 from thframe.io.discovery import libraries
 from thframe.io.writing import mask_formats
 from thframe.recipe import Recipe, shipped_recipes
 from thframe.recipe.document import dump, read_document
 from thframe.recipe.structure import structure, unstructure
+from thframe.sources.roi import STEM, is_rectangle, roi_file
 
 FORMAT = 1
 RECIPE_START = "# Written by `thframe run`. Give this file to its -r to repeat the run.\n"
@@ -40,7 +42,8 @@ class Options:
     roi: str | None = None
     ignore: float | None = None
     axes: str | None = None
-    per: Literal["slice", "file", "all"] = "file"
+    pixel_size: str | None = None
+    per: Literal["slice", "frame", "file", "all"] = "file"
     interval: float | None = option(None, "The level of the intervals.", above=0, below=1)
     mask_format: str | None = None
     plot: bool = False
@@ -50,7 +53,18 @@ class Options:
 
     def files_read(self, path: Path) -> list[Path]:
         """Return what an input's result is made from: the input, then any file of its roi."""
-        return [path, Path(self.roi)] if self.roi else [path]
+        return [path, *filter(None, [roi_file(self.roi or None, path)])]
+
+    @property
+    def has_one_roi_file(self) -> bool:
+        return bool(self.roi and not is_rectangle(self.roi) and STEM not in self.roi)
+
+    @property
+    def absolute_roi(self) -> str | None:
+        """The roi as it is known from any folder."""
+        return (
+            self.roi if not self.roi or is_rectangle(self.roi) else str(Path(self.roi).absolute())
+        )
 
 
 def resolve_options(recipe: str, given: Mapping[str, Any]) -> tuple[Options, Mapping[str, Any]]:
@@ -64,6 +78,8 @@ def resolve_options(recipe: str, given: Mapping[str, Any]) -> tuple[Options, Map
     before = structure(recorded, Options, recipe)
     given = {key: value for key, value in given.items() if value not in (None, ())}
     options = structure(unstructure(before) | given, Options, "thframe run")
+    if options.pixel_size is not None:
+        parse_pixel_size(options.pixel_size)
     wanted = options.mask_format
     if wanted and not any(wanted in mask_formats(plugins) for plugins in (False, True)):
         raise RecipeError(f"unknown mask format {wanted!r}; {suggest(wanted, mask_formats())}")
@@ -73,7 +89,7 @@ def resolve_options(recipe: str, given: Mapping[str, Any]) -> tuple[Options, Map
 def resolved_recipe(recipe: Recipe, options: Options, versions: Mapping[str, str]) -> str:
     inputs: Sequence[str] = options.inputs if len(options.inputs) <= MAX_RECORDED_INPUTS else ()
     run = unstructure(options) | {
-        "roi": options.roi and str(Path(options.roi).absolute()),
+        "roi": options.absolute_roi,
         "inputs": [str(Path(pattern).absolute()) for pattern in inputs],
         "format": FORMAT,
         "versions": dict(sorted({**versions, **_plugin_versions(recipe)}.items())),
@@ -88,7 +104,7 @@ def settings_code(recipe: Recipe, options: Options) -> str:
     """Return a short name for all that decides a result, whatever is written of it."""
     deciding = attrs.evolve(
         options,
-        roi=options.roi and str(Path(options.roi).absolute()),
+        roi=options.absolute_roi,
         inputs=options.inputs if options.per == "all" else (),
         mask_format=None,
         plot=False,

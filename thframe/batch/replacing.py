@@ -55,9 +55,11 @@ def holds_other_work(folder: OutputFolder, file: str, new: Path | None) -> bool:
     if not folder.is_edited(file):
         return False
     path = folder.path / file
-    is_unknown_mask = file not in folder["files"] and is_mask(file.rpartition(MARK)[2])
+    ending = "" if file in folder["files"] else file.rpartition(MARK)[2]  # of one not on record
     if new and (
-        content_digest(new) == content_digest(path) or (is_unknown_mask and _same_pixels(path, new))
+        content_digest(new) == content_digest(path)
+        or (is_mask(ending) and _same_pixels(path, new))
+        or (ending == "regions.csv" and _same_numbers(path, new))
     ):
         folder.claim(file)
         return False
@@ -100,6 +102,20 @@ def _same_pixels(first: Path, second: Path) -> bool:
     """Compare masks whose bytes may differ only by the version of what wrote them."""
     one, other = _pixels(first), _pixels(second)
     return one is not None and other is not None and np.array_equal(one, other)
+
+
+def _same_numbers(first: Path, second: Path) -> bool:
+    """Compare tables whose last digits may differ by the order in which they were summed."""
+    try:
+        (header, *rows), (other_header, *others) = (
+            [line.split(",") for line in path.read_text("utf-8").splitlines()]
+            for path in (first, second)
+        )
+        one, other = np.array(rows, float), np.array(others, float)
+    except (OSError, ValueError):
+        return False
+    is_alike = header == other_header and one.shape == other.shape
+    return is_alike and np.allclose(one, other, rtol=1e-12, atol=0)
 
 
 def _pixels(path: Path) -> Array | None:

@@ -14,9 +14,10 @@ from thframe.batch.results import ResultStore
 from thframe.io.progress import progress
 from thframe.outputs.folder import OutputFolder
 from thframe.recipe import Recipe
+from thframe.sources.roi import STEM
 from thframe.workers.dispatch import Dispatcher
 from thframe.workers.pools import Work, open_pool
-from thframe.workers.runner import Survey, threshold_together
+from thframe.workers.runner import Contribution, threshold_together
 
 T = TypeVar("T")
 
@@ -36,6 +37,9 @@ class Batch:
     def run(self) -> Generator[Record, None, None]:
         """Yield records in the order of the inputs. Those that could not be pooled come first."""
         paths = find_inputs(self.options.inputs)
+        if self.options.roi and STEM in self.options.roi:  # they may lie among their images
+            rois = {self.options.files_read(path)[-1].absolute() for path in paths}
+            paths = [path for path in paths if path.absolute() not in rois] or paths
         if self.output is None:
             yield from self._records(paths, None)
             return
@@ -57,17 +61,19 @@ class Batch:
             counted: list[FileJob] = []
             failures: list[Record] = []
 
-            def surveys(outcomes: Iterable[tuple[FileJob, Outcome]]) -> Iterator[Survey]:
+            def contributions(
+                outcomes: Iterable[tuple[FileJob, Outcome]],
+            ) -> Iterator[Contribution]:
                 for job, outcome in outcomes:
-                    if outcome.survey:
+                    if outcome.contribution:
                         counted.append(job)
-                        yield outcome.survey
+                        yield outcome.contribution
                     else:
                         failures.extend(keep(job, outcome))
 
             with closing(self._each(worker.count, jobs, "Counting", lambda *both: both)) as each:
                 seed, interval = self.options.seed, self.options.interval
-                shared = threshold_together(self.recipe, seed, interval, surveys(each))
+                shared = threshold_together(self.recipe, seed, interval, contributions(each))
             worker, jobs = attrs.evolve(worker, shared=shared), counted
             yield from failures
         if store:

@@ -24,6 +24,7 @@ PART_COLUMNS = ("channel", "roi")
 def write_table(path: Path, results: Mapping[str, Stored]) -> None:
     has_intervals = any("interval" in s["records"][0] for s in results.values())
     columns = COLUMNS + INTERVAL_COLUMNS * has_intervals + PART_COLUMNS
+    columns += ("frame",) * any("frame" in s["records"][0] for s in results.values())
     ordered = sorted(results.items(), key=lambda pair: pair[1]["place"])
     rows = (_row(name, stored, r) for name, stored in ordered for r in stored["records"])
     write_csv(path, columns, ([*map(row.get, columns)] for row in rows))
@@ -121,6 +122,8 @@ def _record(row: dict[str, str]) -> Record:
     record: Record = {key: row[key].strip() for key in ("slice", "status", "units", "reason")}
     record |= {key: numbers(key) for key in ("thresholds", "counts")}
     record |= {"input": row["input"], "error": row["error"], "outputs": [row["output"]]}
+    if frame := row.get("frame", "").strip():
+        record["frame"] = frame
     if INTERVAL_COLUMNS[0] in row:
         low, high, changed = map(numbers, INTERVAL_COLUMNS)
         record["interval"] = {

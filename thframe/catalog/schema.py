@@ -18,6 +18,7 @@ from thframe.recipe.annotations import (
     is_component,
     is_literal,
     is_mapping,
+    is_quantity,
     is_sequence,
     is_union,
 )
@@ -152,6 +153,8 @@ def _type(kind: Any, partial: bool) -> Schema:
         return _reference(_definition(kind.kind, partial))
     if attrs.has(kind):
         return _record(kind, partial, {})
+    if is_quantity(kind):
+        return {"type": "string", "pattern": kind.pattern}
     if kind is float:
         return dict(_NUMBER)
     return {"type": _TYPES[kind]} if kind in _TYPES else {}

@@ -52,9 +52,9 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Pick image thresholds from histograms. Start with `thframe demo`."""
-    from thframe.core.effort import expect_short_life
+    from thframe.core.compiling import expecting_calls
 
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # nor is there a need to look for any on the way out
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # work is spread by input, not by matrix
-    expect_short_life()
+    click.get_current_context().with_resource(expecting_calls(1))

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 @shared.classes
 @shared.foreground
 @shared.channel
+@shared.pixel_size
 @click.option("--json", "as_json", is_flag=True, help="Print an object a line, not a table.")
 def compare_command(
     image: Path,

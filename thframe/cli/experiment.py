@@ -36,12 +36,14 @@ def experiment_command(file: str | None, output: Path | None, **options: Any) ->
 
     FILE is a YAML file or the name of a shipped experiment. Without it, those are listed.
     """
+    from thframe.core.compiling import CALLS_ON_ARRAYS, expecting_calls
     from thframe.experiment import run_experiment
 
     if file is None:
         _list_shipped()
         return
-    results = run_experiment(file, output, **options)
+    with expecting_calls(CALLS_ON_ARRAYS):  # an experiment is a long loop
+        results = run_experiment(file, output, **options)
     _print_ranking(results)
     for count, row in results.failures()[:MOST_ERRORS]:
         example = f"{row['image']} with {row['recipe']}"

@@ -27,12 +27,18 @@ from thframe.cli import shared
     "--seed", type=click.IntRange(0), metavar="N", help="Fixes any random numbers.  [default: 0]"
 )
 @shared.channel
-@click.option("--roi", metavar="MASK", help="Use only the pixels where this image is not 0.")
+@click.option(
+    "--roi",
+    metavar="MASK",
+    help="Use only the pixels where this image is not 0; {stem} stands for each input's name. "
+    "Or a rectangle: X,Y,WIDTH,HEIGHT.",
+)
 @click.option("--ignore", type=float, metavar="VALUE", help="Leave out pixels of this value.")
 @click.option("--axes", metavar="LETTERS", help="What the stored axes are, such as ZYX.")
+@shared.pixel_size
 @click.option(
     "--per",
-    type=click.Choice(["slice", "file", "all"]),
+    type=click.Choice(["slice", "frame", "file", "all"]),
     help="What shares one set of thresholds.  [default: file]",
 )
 @click.option("--interval", type=float, metavar="LEVEL", help="Add intervals, such as at 0.95.")
@@ -60,7 +66,7 @@ def run_command(
     """Threshold files, folders, globs and saved histograms."""
     from thframe.batch.options import resolve_options
     from thframe.batch.running import Batch
-    from thframe.core.effort import cores
+    from thframe.core.threads import cores
     from thframe.recipe import load_recipe
 
     keywords = {"classes": classes, "foreground": foreground}
@@ -70,7 +76,7 @@ def run_command(
     options, versions = resolve_options(recipe, given)
     if not options.inputs:
         raise click.UsageError("name at least one file, folder or glob")
-    if options.roi and not os.path.lexists(options.roi):
+    if options.has_one_roi_file and not os.path.lexists(options.roi or ""):
         raise click.UsageError(f"there is no roi file {options.roi}")
     if versions.get("thframe", __version__) != __version__:
         shared.say(f"{recipe} was written by thframe {versions['thframe']}; this is {__version__}")
@@ -114,7 +120,7 @@ def _print(record: dict[str, Any], as_json: bool, is_all_output: bool) -> None:
 
 
 def _describe(record: dict[str, Any]) -> str:
-    name = record["input"] + (f" slice {record['slice']}" if "slice" in record else "")
+    name = record["input"] + "".join(f" {k} {record[k]}" for k in ("slice", "frame") if k in record)
     words = [f"{t:.7g}" if isinstance(t, float) else str(t) for t in record["thresholds"]]
     if "interval" in record:
         bounds = record["interval"]["bounds"]

@@ -24,6 +24,9 @@ foreground = click.option(
     type=click.Choice(["bright", "dark"], case_sensitive=False),
     help="Which class is the mask.",
 )
+pixel_size = click.option(
+    "--pixel-size", metavar="SIZE", help="Such as 0.65um, or 2x0.5x0.5um, in place of the file's."
+)
 channel = click.option(
     "--channel", callback=_number_or_name, help="A channel's index from 0, or its name."
 )

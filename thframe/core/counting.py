@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from thframe.core.arrays import Array, Floats, Integers
-from thframe.core.effort import in_shares, worth_compiling
+from thframe.core.compiling import kernels, worth_compiling
 from thframe.core.levels import MAX_LEVELS, Levels, bounded, collapse, merge, widen
+from thframe.core.threads import map_slices
 
 SORT_BLOCK = 1 << 22
 SAMPLE = 1 << 14
@@ -44,9 +45,7 @@ def _count_narrow(flat: Array) -> Levels:
 def _tally(codes: Array) -> Integers:
     """Return how often each of the 256 or 65,536 codes occurs."""
     if worth_compiling(codes.size * 1.5e-9):
-        from thframe.core.counting_kernels import tally
-
-        return tally(codes)
+        return kernels("core.counting").tally(codes)
     size = 256**codes.itemsize
     counts = np.zeros(size, np.int64)
     for start in range(0, codes.size, 1 << 18):  # bincount makes a 64-bit copy of its input
@@ -91,8 +90,6 @@ def _count_in_cells(flat: Array) -> Levels:
 
 
 def _tally_cells(flat: Array, sample: Floats, width: float, exact: bool) -> Levels:
-    from thframe.core.counting_kernels import tally_cells
-
     low, middle, high = (sample[[0, len(sample) // 2, -1]] / width).tolist()
     if abs(middle) > 2**51:
         return _count_by_sorting(flat)
@@ -101,10 +98,12 @@ def _tally_cells(flat: Array, sample: Floats, width: float, exact: bool) -> Leve
     kind = np.float64 if flat.dtype.kind == "f" else np.int64
 
     def count_share(share: slice) -> tuple[Array, Integers, Levels]:
-        owners, counts, missed = tally_cells(flat[share], 1 / width, float(first), size, exact)
+        owners, counts, missed = kernels("core.counting").tally_cells(
+            flat[share], 1 / width, float(first), size, exact
+        )
         return owners, counts, _count_by_sorting(missed)
 
-    owners, tallies, missed = zip(*in_shares(count_share, flat.size), strict=True)
+    owners, tallies, missed = zip(*map_slices(count_share, flat.size), strict=True)
     if exact:
         tables = [
             Levels(o[n > 0].astype(kind), n[n > 0]) for o, n in zip(owners, tallies, strict=True)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from thframe.core.arrays import Array, Integers
-from thframe.core.effort import in_shares
 from thframe.core.jit import kernel
+from thframe.core.threads import map_slices
 
 BLOCK = 1 << 30  # 32-bit counters cannot overflow within a block
 PAIRS_FROM = 3 << 17
@@ -17,7 +17,7 @@ def tally(codes: Array) -> Integers:
     if codes.itemsize == 1 and codes.size < PAIRS_FROM:
         return _tally_bytes(codes)
     count = _tally_byte_pairs if codes.itemsize == 1 else _tally_words
-    first, *rest = in_shares(lambda share: count(codes[share]), codes.size)
+    first, *rest = map_slices(lambda share: count(codes[share]), codes.size)
     return sum(rest, first)
 
 

@@ -9,7 +9,10 @@ import numpy as np
 
 from thframe.core.arrays import Array, Floats, Mask
 from thframe.core.errors import InputError, suggest
+from thframe.core.geometry import Geometry
 from thframe.core.histogram import Histogram, as_numbers
+from thframe.core.units import Length, Size, pixel_sizes, quantity
+from thframe.core.windows import Box
 
 COLOURS = ("red", "green", "blue")
 LUMA = (0.299, 0.587, 0.114)
@@ -29,8 +32,9 @@ class Image:
     `units` says what the values are once a step has changed them.
     `geometry` is what a writer needs to make a mask overlay the source file.
     `black` is set if higher values are shown darker: it is the stored value that shows as black.
-    Steps also find the recipe's `foreground` here, and the objects' width in pixels as `scale` if
-    an earlier step measured it.
+    Steps also find the recipe's `dimensions` here, its `foreground` in terms of the stored values,
+    and the objects' width in pixels as `scale` if an earlier step measured it.
+    `side` is the `mean_side` of the whole image, if this is a tile of one.
     """
 
     pixels: Array
@@ -38,10 +42,12 @@ class Image:
     valid: Mask | None = None
     channel_names: tuple[str, ...] = ()
     units: str = ""
-    geometry: Any = None
+    geometry: Geometry | None = None
     foreground: str = "bright"
     scale: float | None = None
     black: float | None = None
+    dimensions: int = 2
+    side: float | None = None
 
     @classmethod
     def from_array(cls, data: Any, axes: str | None = None) -> "Image":
@@ -67,6 +73,52 @@ class Image:
     def shape(self) -> tuple[int, ...]:
         """The shape of a mask of this image."""
         return self.pixels.shape[:-1] if self.has_channels else self.pixels.shape
+
+    @property
+    def spatial_axes(self) -> str:
+        """The axes that filters and regions span: "YX", or "ZYX" for a volume in 3 dimensions."""
+        return "ZYX" if self.dimensions == 3 and "Z" in self.axes else "YX"
+
+    @property
+    def mean_side(self) -> float:
+        """The square root of a plane's area, in pixels."""
+        sizes = (size for size, axis in zip(self.shape, self.axes, strict=False) if axis in "YX")
+        return self.side or math.sqrt(math.prod(sizes))
+
+    def length_in_pixels(self, length: float | str) -> dict[str, float]:
+        """Return how many pixels a length spans along each spatial axis. A number is in scales."""
+        axes = self.spatial_axes
+        if isinstance(length, str):
+            number, unit, _ = quantity(length, Length)
+            if unit != "px":
+                sizes = pixel_sizes(self.geometry, axes, length, unit)
+                return {axis: number / size for axis, size in zip(axes, sizes, strict=True)}
+        else:
+            number = length * (self.scale or self.mean_side)
+        return {axis: number / self._pixel_depth if axis == "Z" else number for axis in axes}
+
+    def size_in_pixels(self, size: float | str) -> float:
+        """Return how many pixels an area or a volume holds. A number is an area in square scales.
+
+        In a volume, that stands for the cube whose face has the area.
+        """
+        axes = self.spatial_axes
+        if not isinstance(size, str):
+            return math.prod(self.length_in_pixels(math.sqrt(size)).values())
+        number, unit, power = quantity(size, Size)
+        if unit == "px":
+            return number
+        if power != len(axes):
+            needs = "3 dimensions and a Z axis" if power == 3 else "2 dimensions"
+            raise InputError(f"{size} needs {needs}; give the size in {unit}{len(axes)} or px")
+        return number / math.prod(pixel_sizes(self.geometry, axes, size, unit))
+
+    @property
+    def _pixel_depth(self) -> float:
+        """The step along Z, in widths of a pixel."""
+        spacing = self.geometry.spacing if self.geometry else {}
+        z, y, x = (abs(spacing.get(axis, 0)) for axis in "ZYX")
+        return z / math.sqrt(y * x) if z and y and x else 1.0
 
     def replace(self, **changes: Any) -> "Image":
         return attrs.evolve(self, **changes)
@@ -126,10 +178,12 @@ class Image:
         return Histogram.of(pixels if self.valid is None else pixels[self.valid])
 
     def patch(self) -> Floats:
-        """Return this gray plane as two-dimensional floats, with NaN for what is left out."""
-        patch = np.atleast_2d(self.pixels).astype(np.result_type(self.pixels, np.float32))
+        """Return this one gray plane as two-dimensional floats, with NaN for what is left out."""
+        sides = [size for size, axis in zip(self.shape, self.axes, strict=True) if axis in "YX"]
+        shape = [1, *sides][-2:]
+        patch = self.pixels.reshape(shape).astype(np.result_type(self.pixels, np.float32))
         if self.valid is not None:
-            patch[~np.atleast_2d(self.valid)] = np.nan
+            patch[~self.valid.reshape(shape)] = np.nan
         if self.pixels.dtype.kind == "f":
             patch[np.isinf(patch)] = np.nan
         return patch
@@ -173,7 +227,7 @@ def channel_index(
     return which
 
 
-def patch_windows(shape: tuple[int, ...], axes: str) -> list[Window]:
+def patch_windows(shape: tuple[int, ...], axes: str) -> list[Box]:
     """Return where to sample a gray image: all of a small one, evenly spread parts of a large one.
 
     The windows depend on the shape alone, so a file read piece by piece gives the same sample.
@@ -182,14 +236,15 @@ def patch_windows(shape: tuple[int, ...], axes: str) -> list[Window]:
     across = [1 if inside else size for inside, size in zip(in_plane, shape, strict=True)]
     planes = math.prod(across)
     whole = math.prod(shape) <= WHOLE_PATCH_PIXELS and planes <= PATCHES
-    windows: dict[str, Window] = {}
+    windows: dict[str, Box] = {}
     for n in range(planes if whole else PATCHES):
         plane = np.unravel_index(n if whole else n * planes // PATCHES, across)
-        window: list[int | slice] = []
+        window = []
         for axis, size, index in zip(axes, shape, plane, strict=True):
             side = size if whole else min(size, PATCH_SIDE)
             start = (size - side) * (2 * (n // 4 if axis == "Y" else n % 4) + 1) // 8
-            window.append(slice(start, start + side) if axis in "YX" else int(index))
+            first, length = (start, side) if axis in "YX" else (int(index), 1)
+            window.append(slice(first, first + length))
         windows[str(window)] = tuple(window)
     return list(windows.values())
 

@@ -1,8 +1,7 @@
 """Pixels that stay where they are stored until a window of them is wanted."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Sequence
 from typing import Any
 
 import attrs
@@ -184,13 +183,3 @@ def is_nodata(pixels: Array, nodata: float) -> Mask:
 def drop_indexed(block: Image, where: Window) -> Image:
     """Remove the axes, one pixel long in a block, that its window gave as integers."""
     return block.window(tuple(slice(None) if isinstance(w, slice) else 0 for w in where))
-
-
-def tile(shape: Sequence[int], block: Sequence[int]) -> Iterator[tuple[slice, ...]]:
-    """Yield the windows that cover an array in blocks, in C order."""
-    return product(
-        *(
-            [slice(start, min(start + side, size)) for start in range(0, size, side)]
-            for size, side in zip(shape, block, strict=True)
-        )
-    )

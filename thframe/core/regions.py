@@ -1,44 +1,159 @@
-"""Connected regions of a mask, and how well their edges follow the image's."""
+"""The connected regions of a mask of any size, and sums over them. They join across tiles."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from thframe.core.arrays import Floats, Integers, Mask
-from thframe.core.image import Image
+from thframe.core.arrays import Array, Integers, Mask
+from thframe.core.blocks import from_tiles, packed, stored
+from thframe.core.runs import Runs
+from thframe.core.tiled import Tiled, together
+from thframe.core.windows import Box, Shape
+
+#: What to sum over each region: an array's values, or a function's value for each run.
+Measure = Tiled | Callable[[Runs], Array]
+
+_FIRST = "first pixel"
 
 
-def label_regions(mask: Mask, axes: str) -> tuple[Integers, int]:
-    """Number the regions from 1. Pixels that touch along Z, Y or X, even diagonally, are joined."""
-    from scipy import ndimage
-
-    structure = np.zeros((3,) * mask.ndim, bool)
-    structure[tuple(slice(None) if axis in "ZYX" else 1 for axis in axes)] = True
-    return ndimage.label(mask, structure)
+def area(runs: Runs) -> Integers:
+    return runs.lengths
 
 
-def gradient_magnitude(image: Image) -> Floats:
-    """Return the in-plane gradient of a gray image (Cai, Liu and Wang, eq. 15), NaN beside gaps."""
-    pixels = image.pixels.astype(np.float64)
-    if (valid := image.finite().valid) is not None:
-        pixels[~valid] = np.nan
-    squares = np.zeros(pixels.shape)
-    for axis in _plane_axes(image):
-        squares += np.gradient(pixels, axis=axis) ** 2
-    return np.sqrt(squares, out=squares)
+def on_border(runs: Runs) -> Mask:
+    return runs.touch([(True, True)] * len(runs.shape))
 
 
-def stability(regions: Integers, count: int, image: Image, gradient: Floats) -> Floats:
-    """Return the mean gradient on each region's edge (eqs. 16–17); 0 for a region without one."""
-    edge = np.zeros(regions.shape, bool)
-    for axis in _plane_axes(image):
-        along, marks = np.moveaxis(regions, axis, 0), np.moveaxis(edge, axis, 0)
-        differs = along[1:] != along[:-1]
-        marks[1:] |= differs
-        marks[:-1] |= differs
-    edge &= (regions > 0) & ~np.isnan(gradient)
-    owners = regions[edge]
-    totals = np.bincount(owners, gradient[edge], minlength=count + 1)
-    return (totals / np.maximum(np.bincount(owners, minlength=count + 1), 1))[1:]
+class _Pieces(NamedTuple):
+    """What one tile holds of regions. Only the runs along its seams can join another tile's."""
+
+    number: int
+    sums: dict[Hashable, Array]
+    seam_runs: Runs
+    seam_owners: Integers
+    labelled: Callable[[], tuple[Runs, Integers]]
 
 
-def _plane_axes(image: Image) -> list[int]:
-    return [n for n, axis in enumerate(image.axes) if axis in "YX" and image.shape[n] > 1]
+class Regions:
+    """Labels a mask once, and sums each of the `measures` over each region.
+
+    Args:
+        joined: Whether regions join along each axis; by default along all. It holds for the last.
+        diagonal: Whether pixels that meet at a corner are joined.
+        strides: If given, regions are numbered by their first pixels, whatever the tiles, in a
+            mask that is flattened with these strides.
+    """
+
+    def __init__(
+        self,
+        mask: Tiled,
+        measures: Mapping[Any, Measure],
+        *,
+        joined: Sequence[bool] | None = None,
+        diagonal: bool = True,
+        strides: Sequence[int] | None = None,
+    ) -> None:
+        arrays = {name: m for name, m in measures.items() if isinstance(m, Tiled)}
+        of_runs = {name: m for name, m in measures.items() if not isinstance(m, Tiled)}
+        label = partial(Runs.label, joined=joined, diagonal=diagonal)
+        inputs = together(mask, *arrays.values())
+        self._mask, self._boxes = mask, inputs.tiles()
+        work = partial(
+            _pieces, mask.shape, mask.backend.in_memory, strides, label, list(arrays), of_runs
+        )
+        found: list[_Pieces] = list(inputs.gather(work, self._boxes))
+        self._labelled = [pieces.labelled for pieces in found]
+        self._firsts = np.cumsum([0, *(pieces.number for pieces in found)])
+        seams, order = Runs.concatenate([pieces.seam_runs for pieces in found])
+        owners = np.concatenate(
+            [p.seam_owners + n for p, n in zip(found, self._firsts, strict=False)]
+        )
+        self._regions, self.count = label(seams, owners=owners[order], count=int(self._firsts[-1]))
+        if strides:
+            first_pixels = np.concatenate([pieces.sums.pop(_FIRST) for pieces in found])
+            self._regions = in_order(self._regions, self.count, first_pixels)
+        self.sums = {name: np.zeros(self.count) for name in measures}
+        for pieces, regions in zip(found, self._of_each_tile(self._regions), strict=True):
+            for name, sums in self.sums.items():
+                np.add.at(sums, regions, pieces.sums.pop(name))
+
+    def mask(self, kept: Mask) -> Tiled:
+        """Return the mask of the regions that are kept."""
+        makers = [
+            partial(_painted, labelled, pieces)
+            for labelled, pieces in zip(
+                self._labelled, self._of_each_tile(kept[self._regions]), strict=True
+            )
+        ]
+        return stored(from_tiles(self._boxes, makers, self._mask))
+
+    def _of_each_tile(self, of_pieces: Array) -> list[Array]:
+        return np.split(of_pieces, self._firsts[1:-1])
+
+
+def runs_of(mask: Tiled) -> Runs:
+    """Return all the runs of a mask of any size."""
+    shape = mask.shape
+    if mask.array is not None:
+        return Runs.of(mask.array)
+    runs, _ = Runs.concatenate(
+        list(mask.gather(lambda box, tile: Runs.of(tile).placed(box, shape)))
+    )
+    goes_on = (runs.rows[1:] == runs.rows[:-1]) & (runs.starts[1:] == runs.stops[:-1])
+    firsts, lasts = np.ones((2, len(runs)), bool)
+    firsts[1:] = lasts[:-1] = ~goes_on
+    return Runs(shape, runs.rows[firsts], runs.starts[firsts], runs.stops[lasts])
+
+
+def in_order(regions: Integers, count: int, positions: Integers) -> Integers:
+    """Number regions again, by the least position of any of their members."""
+    numbers = np.empty(count, np.int64)
+    numbers[_least(regions, count, positions).argsort()] = np.arange(count)
+    return numbers[regions]
+
+
+def _least(groups: Integers, count: int, values: Integers) -> Integers:
+    least = np.full(count, np.iinfo(np.int64).max)
+    np.minimum.at(least, groups, values)
+    return least
+
+
+def _pieces(
+    shape: Shape,
+    in_memory: bool,
+    strides: Sequence[int] | None,
+    label: Callable[[Runs], tuple[Integers, int]],
+    names: list[Hashable],
+    of_runs: Mapping[Hashable, Callable[[Runs], Array]],
+    box: Box,
+    tiles: tuple[Array, ...],
+) -> _Pieces:
+    mask, *arrays = tiles
+    runs = Runs.of(mask)
+    owners, count = label(runs)
+    placed = runs.placed(box, shape)
+    by_run = {name: runs.sums(array) for name, array in zip(names, arrays, strict=True)}
+    by_run |= {name: measure(placed) for name, measure in of_runs.items()}
+    sums: dict[Hashable, Array]
+    sums = {name: np.bincount(owners, values, count) for name, values in by_run.items()}
+    if strides:
+        sums[_FIRST] = _least(owners, count, placed.first_pixels(strides))
+    seams = [(span.start > 0, span.stop < size) for span, size in zip(box, shape, strict=True)]
+    on_seam = np.flatnonzero(runs.touch(seams))
+    # Runs can take a hundred times the room of the packed mask that they are found in again.
+    labelled = (lambda: (runs, owners)) if in_memory else partial(_relabel, packed(mask), label)
+    return _Pieces(count, sums, placed[on_seam], owners[on_seam], labelled)
+
+
+def _relabel(
+    mask: Callable[[], Mask], label: Callable[[Runs], tuple[Integers, int]]
+) -> tuple[Runs, Integers]:
+    runs = Runs.of(mask())
+    return runs, label(runs)[0]
+
+
+def _painted(labelled: Callable[[], tuple[Runs, Integers]], kept: Mask) -> Mask:
+    runs, owners = labelled()
+    return runs[np.flatnonzero(kept[owners])].as_mask()

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from thframe.core.effort import cores
 from thframe.core.errors import RecipeError
 from thframe.core.selection import Foreground
+from thframe.core.threads import cores
 from thframe.experiment.plan.loading import ExperimentSource, PathLike, Plan, load_experiment
 from thframe.experiment.results import Results, check_folder
 from thframe.experiment.runs.fingerprints import item_digests, method_digests

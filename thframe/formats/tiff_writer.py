@@ -10,9 +10,9 @@ import numpy as np
 import tifffile
 
 from thframe.core.arrays import Array
-from thframe.core.effort import in_shares
 from thframe.core.errors import OutputError
 from thframe.core.file_format import OutputImage
+from thframe.core.threads import map_slices
 from thframe.formats.georeferencing import NODATA_TAG, geo_tags
 from thframe.formats.tiff_metadata import CENTIMETRE, INCH
 
@@ -79,7 +79,7 @@ def _strips(image: OutputImage, rows: int) -> Iterator[bytes]:
         def compress_part(part: slice) -> list[bytes]:
             return [encode(strip, level=1) for strip in strips[part]]
 
-        parts = in_shares(compress_part, len(strips), sum(strip.size for strip in strips))
+        parts = map_slices(compress_part, len(strips), sum(strip.size for strip in strips))
         return [strip for part in parts for strip in part]
 
     encode: Any = imagecodecs.deflate_encode if imagecodecs.DEFLATE.available else zlib.compress

@@ -66,6 +66,11 @@ def split_number(path: Path) -> tuple[Path, int | None]:
     return path.with_name(match[1]), int(match[2])
 
 
+def stem_of(path: Path) -> str:
+    file, number = split_number(path)
+    return Path(file.name.removesuffix(".gz")).stem + ("" if number is None else f"#{number}")
+
+
 def has_known_suffix(path: Path) -> bool:
     return path.name.lower().endswith(_built_in_suffixes())
 

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from thframe.core.arrays import Floats
+from thframe.core.compiling import kernels
 from thframe.core.component import option
 from thframe.core.histogram import Histogram
 from thframe.core.metric import Metric, Run
@@ -58,12 +59,17 @@ class Ssim(Fidelity):
     needs = "pixels"
 
     def score(self, run: Run) -> float | None:
-        from thframe.metrics.fidelity_kernels import mean_similarity
-
         if not (planes := _planes(run)):
             return None
         span = self.span(run)
-        return float(np.mean([mean_similarity(*pair, span, SSIM_WINDOW) for pair in planes]))
+        return float(
+            np.mean(
+                [
+                    kernels("metrics.fidelity").mean_similarity(*pair, span, SSIM_WINDOW)
+                    for pair in planes
+                ]
+            )
+        )
 
 
 @attrs.frozen(kw_only=True)

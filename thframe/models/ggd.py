@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from thframe.core.arrays import Floats
+from thframe.core.compiling import kernels
 from thframe.core.mixture import Model
 
 
@@ -28,11 +29,7 @@ class GeneralizedGaussian(Model):
         return np.stack([height, mean, scale, 2 ** (1 - tails)], axis=-1)
 
     def curves(self, parameters: Floats, bins: int) -> Floats:
-        from thframe.models.ggd_kernels import curves
-
-        return curves(np.ascontiguousarray(parameters, float), bins)
+        return kernels("models.ggd").curves(np.ascontiguousarray(parameters, float), bins)
 
     def derivatives(self, parameters: Floats, bins: int) -> tuple[Floats, Floats]:
-        from thframe.models.ggd_kernels import derivatives
-
-        return derivatives(np.ascontiguousarray(parameters, float), bins)
+        return kernels("models.ggd").derivatives(np.ascontiguousarray(parameters, float), bins)

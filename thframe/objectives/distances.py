@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 
 from thframe.core.arrays import Floats
+from thframe.core.compiling import kernels
 from thframe.core.mixture import LeastSquaresObjective
 
 
@@ -26,9 +27,7 @@ class L2(LeastSquaresObjective):
         return squares / np.square(target).sum()
 
     def cost(self, curves: Floats, target: Floats) -> Floats:
-        from thframe.objectives.distance_kernels import squared_distances
-
-        return self.total(squared_distances(curves, target), target)
+        return self.total(kernels("objectives.distance").squared_distances(curves, target), target)
 
 
 @attrs.frozen(kw_only=True)

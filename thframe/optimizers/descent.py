@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 
 from thframe.core.arrays import Floats
+from thframe.core.compiling import kernels
 from thframe.core.component import option
 from thframe.core.problem import Optimizer, Problem
 
@@ -35,10 +36,11 @@ class Descent(Optimizer):
             self._descend(problem, starts[first : first + SIDE_BY_SIDE])
 
     def _descend(self, problem: Problem, starts: Floats) -> str:
-        from thframe.optimizers.descent_kernels import Descents
-
         race = float(self.race or np.inf)
-        descents, trials = Descents(starts, problem.lower, problem.upper), starts
+        descents, trials = (
+            kernels("optimizers.descent").Descents(starts, problem.lower, problem.upper),
+            starts,
+        )
         rounds = self.iterations + 1  # the first only evaluates the starts
         for _ in range(min(rounds, self.budget or rounds)):
             _, residuals, jacobians = problem.least_squares(trials)

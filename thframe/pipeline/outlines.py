@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from thframe.core.arrays import Array, Floats, Mask
-from thframe.core.image import Image, Window
-from thframe.core.regions import label_regions
+from thframe.core.arrays import Array, Floats, Integers
+from thframe.core.image import Window
+from thframe.core.regions import in_order, runs_of
+from thframe.core.runs import Runs
+from thframe.core.source import Source
+from thframe.core.tiled import Tiled
+from thframe.pipeline.reading_order import ReadingOrder
 from thframe.pipeline.rings import trace
 
 if TYPE_CHECKING:
@@ -19,17 +23,17 @@ Polygon = list[list[list[float]]]  # the outer ring, then the holes
 LONGITUDE_LATITUDE = 4326  # what GeoJSON means when it names no system
 
 
-def contours(mask: Mask, image: Image) -> list[Floats]:
+def contours(mask: Tiled, image: Source) -> list[Floats]:
     """Return closed polylines midway between the mask's pixels and the others.
 
     A point has an index for each axis of the mask: (row, column), or (plane, row, column) in a
     stack. A one-dimensional mask counts as row 0.
     """
-    axes = image.axes[: mask.ndim]
+    planes = image.split("XY" if image.axes.index("X") < image.axes.find("Y") else "YX", True)
+    traced = planes.parts.each(lambda plane: plane_contours(runs_of(plane)), mask)
     lines = []
-    for window in image.planes():
-        points, bounds = plane_contours(np.atleast_2d(mask[window]))
-        if mask.ndim > 1 and "Y" not in axes:
+    for window, (points, bounds) in zip(image.header.planes(), traced, strict=True):
+        if len(mask.shape) > 1 and "Y" not in image.axes:
             points = points[:, 1:]
         for axis, index in enumerate(window):
             if not isinstance(index, slice):
@@ -38,9 +42,9 @@ def contours(mask: Mask, image: Image) -> list[Floats]:
     return lines
 
 
-def plane_contours(mask: Mask) -> tuple[Floats, list[int]]:
+def plane_contours(runs: Runs) -> tuple[Floats, list[int]]:
     """Return the points of all of a plane's contours, and the bounds of each among them."""
-    corners, bounds, _ = trace(mask)
+    corners, bounds, _ = trace(runs)
     moves = np.diff(corners, axis=0, append=corners[:1])
     lasts = bounds[1:] - 1
     moves[lasts] = np.sign(moves[bounds[:-1]])  # one more step closes the line
@@ -59,13 +63,22 @@ def to_geojson(segmentation: "Segmentation") -> dict[str, Any]:
     Polygons follow the pixels' edges, so their area is exact. Coordinates are the map's for a
     georeferenced image, and otherwise pixels from the top left corner, as QuPath takes them.
     """
-    image, geometry = segmentation.prepared, segmentation.image.geometry
+    source, geometry = segmentation.source, segmentation.source.header.geometry
     to_map = None if geometry is None else geometry.to_map
-    regions, _ = label_regions(segmentation.mask, image.axes)
+    order = ReadingOrder(source)
+    runs = runs_of(order.of(segmentation.tiled_mask))
+    regions, count = runs.label(order.joined)
+    regions = in_order(regions, count, runs.first_pixels(order.strides)) + 1
+    height, width = runs.shape[-2:]
     features = []
-    for window in image.planes():
-        plane = _qupath_plane(window, image)
-        for region, polygons in _polygons(upright(regions[window], image.axes), to_map):
+    for window in source.header.planes():
+        first = order.plane_number(window) * height
+        these = slice(*runs.rows.searchsorted([first, first + height]))
+        some = Runs(
+            (height, width), runs.rows[these] - first, runs.starts[these], runs.stops[these]
+        )
+        plane = _qupath_plane(window, source)
+        for region, polygons in _polygons(some, regions[these], to_map):
             shape: dict[str, Any] = {"type": "MultiPolygon", "coordinates": polygons}
             if len(polygons) == 1:
                 shape = {"type": "Polygon", "coordinates": polygons[0]}
@@ -74,25 +87,18 @@ def to_geojson(segmentation: "Segmentation") -> dict[str, Any]:
                 shape["plane"] = plane
             features.append({"type": "Feature", "geometry": shape, "properties": properties})
     collection: dict[str, Any] = {"type": "FeatureCollection"}
-    if to_map is not None and geometry.epsg not in (None, LONGITUDE_LATITUDE):
+    if geometry and to_map is not None and geometry.epsg not in (None, LONGITUDE_LATITUDE):
         name = f"urn:ogc:def:crs:EPSG::{geometry.epsg}"
         collection["crs"] = {"type": "name", "properties": {"name": name}}
     return collection | {"features": features}
 
 
-def upright(plane: Array, axes: str) -> Array:
-    """Return a plane of an image with those axes as rows of Y and columns of X."""
-    if "Y" not in axes:
-        return plane[None]
-    return plane.swapaxes(0, 1) if axes.index("X") < axes.index("Y") else plane
-
-
-def _polygons(regions: Array, to_map: Floats | None) -> Iterator[tuple[int, list[Polygon]]]:
-    from scipy import ndimage
-
+def _polygons(
+    runs: Runs, regions: Integers, to_map: Floats | None
+) -> Iterator[tuple[int, list[Polygon]]]:
     # A valid polygon cannot hang together by a corner, so each part joined by edges is one.
-    parts, _ = ndimage.label(regions)
-    corners, bounds, owners = trace(parts)
+    parts, _ = runs.label(diagonal=False)
+    corners, bounds, at = trace(runs, parts)
     points: Array = corners[:, ::-1]
     step = 1
     if to_map is not None:
@@ -100,7 +106,6 @@ def _polygons(regions: Array, to_map: Floats | None) -> Iterator[tuple[int, list
         step = 1 if np.linalg.det(to_map[:, :2]) > 0 else -1  # outer rings run anticlockwise
     listed = points.tolist()
     by_region: dict[int, dict[int, Polygon]] = {}
-    at = tuple(owners.T)
     rings = zip(regions[at].tolist(), parts[at].tolist(), pairwise(bounds.tolist()), strict=True)
     for region, part, (start, stop) in rings:
         by_region.setdefault(region, {}).setdefault(part, []).append(listed[start:stop][::step])
@@ -108,7 +113,7 @@ def _polygons(regions: Array, to_map: Floats | None) -> Iterator[tuple[int, list
         yield region, list(by_region[region].values())
 
 
-def _qupath_plane(window: Window, image: Image) -> dict[str, int]:
+def _qupath_plane(window: Window, image: Source) -> dict[str, int]:
     """Return a plane's place in a stack. QuPath knows only Z and T, so other axes count as Z."""
     plane: dict[str, int] = {}
     for axis, index, size in zip(image.axes, window, image.shape, strict=True):

@@ -1,19 +1,23 @@
 """Measure each connected region of a mask."""
 
 import math
+from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from thframe.core.arrays import Array, Floats, Integers, Mask
+from thframe.core.arrays import Array, Floats, Mask
 from thframe.core.geometry import Geometry
 from thframe.core.image import Image
-from thframe.core.regions import gradient_magnitude, label_regions, stability
+from thframe.core.regions import Measure, Regions, area
+from thframe.core.runs import Runs
+from thframe.core.source import Source
+from thframe.core.stability import edge_pixels, gradient_magnitude
+from thframe.pipeline.reading_order import ReadingOrder
 
 if TYPE_CHECKING:
     from thframe.pipeline.segmentation import Segmentation
-
-BAND_PIXELS = 1 << 15
 
 # The length of outline through a border pixel, by how many border pixels touch its sides (row)
 # and its corners (column). These are the weights of scikit-image's `perimeter`.
@@ -30,62 +34,59 @@ def region_table(segmentation: "Segmentation") -> dict[str, Array]:
     area and perimeter are summed over its planes. `mean` is of the source's gray values, and
     `stability` the mean gradient along the edge in the image that was thresholded.
     """
-    mask, image = segmentation.mask, segmentation.prepared
-    regions, count = label_regions(mask, image.axes)
-    where = np.flatnonzero(mask)
-    owners = regions.ravel()[where].astype(np.intp) - 1
-    area = np.bincount(owners, minlength=count)
+    source, order = segmentation.source, ReadingOrder(segmentation.source)
+    mask = order.of(segmentation.tiled_mask)
+    across = [0] * (len(mask.shape) - 2)
+    prepared = order.of(segmentation.layers.prepared.values)
+    edges = mask.map(_gradient_on_edges, prepared, halo=[*across, 1, 1])
+    measures: dict[str, Measure] = {
+        "area": area,
+        "perimeter": mask.map(_outline_lengths, halo=[*across, 2, 2]),
+    }
+    for axis, letter in enumerate(source.axes):
+        name = letter.lower() + str(axis) * (source.axes.count(letter) > 1)
+        measures[f"centroid_{name}"] = partial(_sum_of_indices, order.stored.index(axis))
+    measures["mean"] = order.of(measured_source(segmentation).gray().values)
+    measures |= {"stability": edges.map(itemgetter(0)), "edge": edges.map(itemgetter(1))}
+    sums = Regions(mask, measures, joined=order.joined, strides=order.strides).sums
+    sums["stability"] /= np.maximum(sums.pop("edge"), 1)
+    for name, column in sums.items():
+        if name.startswith(("centroid", "mean")):
+            column /= sums["area"]
+    table = {"region": np.arange(1, len(sums["area"]) + 1), **sums}
+    table["area"] = sums["area"].astype(np.int64)
+    return table | _in_real_units(table, source.axes, source.header.geometry)
 
-    def mean(values: Array) -> Floats:
-        return np.bincount(owners, values, minlength=count) / area
 
-    table: dict[str, Array] = {"region": np.arange(1, count + 1), "area": area}
-    table["perimeter"] = _perimeters(mask, regions, count, image)
-    for axis, letter in enumerate(image.axes):
-        name = letter.lower() + str(axis) * (image.axes.count(letter) > 1)
-        stride = math.prod(mask.shape[axis + 1 :])
-        table[f"centroid_{name}"] = mean(where // stride % mask.shape[axis])
-    table["mean"] = mean(source_of(segmentation).gray().pixels[mask].astype(np.float64))
-    table["stability"] = stability(regions, count, image, _gradient(mask, image))
-    return table | _in_real_units(table, image.axes, segmentation.image.geometry)
-
-
-def source_of(segmentation: "Segmentation") -> Image:
+def measured_source(segmentation: "Segmentation") -> Source:
     """Return the input or, if its channels are not colours, the gray that the recipe made."""
-    image = segmentation.image
-    has_gray = image.axes[-1] != "C" or image.pixels.shape[-1] == 1
-    return image if has_gray else segmentation.prepared.replace(geometry=image.geometry)
+    header = segmentation.source.header
+    if header.axes[-1] != "C" or header.pixels.shape[-1] == 1:
+        return segmentation.source
+    return segmentation.layers.prepared.replace(geometry=header.geometry)
 
 
-def _gradient(mask: Mask, image: Image) -> Floats:
-    """Return the gradient wherever the mask is, in bands, which is quicker and saves memory."""
-    gradient = np.zeros(mask.shape)
-    for window in image.planes():
-        plane, inside, filled = image.window(window), mask[window], gradient[window]
-        rows = max(8, BAND_PIXELS * len(inside) // inside.size)
-        for start in range(0, len(inside), rows):
-            if inside[start : start + rows].any():
-                first = max(start - 1, 0)
-                band = gradient_magnitude(plane.window((slice(first, start + rows + 1),)))
-                filled[start : start + rows] = band[start - first :][:rows]
-    return gradient
+def _sum_of_indices(axis: int, runs: Runs) -> Array:
+    indices = (*runs.indices, (runs.starts + runs.stops - 1) / 2)
+    return indices[axis] * runs.lengths
 
 
-def _perimeters(mask: Mask, regions: Integers, count: int, image: Image) -> Floats:
-    totals = np.zeros(count + 1)
-    for window in image.planes():
-        inside = np.pad(np.atleast_2d(mask[window]), 1)
-        border = inside.copy()
-        border[1:-1, 1:-1] &= ~(
-            inside[:-2, 1:-1] & inside[2:, 1:-1] & inside[1:-1, :-2] & inside[1:-1, 2:]
-        )
-        flat, width = border.ravel().view(np.uint8), border.shape[1]
-        at = np.flatnonzero(border)
-        sides = sum(flat[at + step] for step in (-width, -1, 1, width))
-        corners = sum(flat[at + step] for step in (-width - 1, 1 - width, width - 1, width + 1))
-        owners = np.atleast_2d(regions[window])[at // width - 1, at % width - 1]
-        np.add.at(totals, owners, _LENGTHS[sides, corners])
-    return totals[1:]
+def _gradient_on_edges(mask: Mask, values: Floats) -> tuple[Floats, Mask]:
+    image = Image(values, "YX".rjust(mask.ndim, "Q"))
+    gradient = gradient_magnitude(image)
+    edge = edge_pixels(mask, image, gradient)
+    return np.where(edge, gradient, 0), edge
+
+
+def _outline_lengths(mask: Mask) -> Floats:
+    inside = np.pad(mask, [(0, 0)] * (mask.ndim - 2) + [(1, 1)] * 2).ravel()
+    width = mask.shape[-1] + 2
+    sides, corners = (-width, -1, 1, width), (-width - 1, 1 - width, width - 1, width + 1)
+    is_inner = np.logical_and.reduce([np.roll(inside, step) for step in sides])
+    border = (inside & ~is_inner).view(np.uint8)
+    at, lengths = np.flatnonzero(inside & ~is_inner), np.zeros(len(inside))
+    lengths[at] = _LENGTHS[tuple(sum(border[at + step] for step in s) for s in (sides, corners))]
+    return lengths.reshape(*mask.shape[:-2], -1, width)[..., 1:-1, 1:-1]
 
 
 def _in_real_units(

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import attrs
 
 from thframe.core.arrays import Floats
+from thframe.core.display import Drawable
 from thframe.core.histogram import Histogram
 from thframe.core.mixture import Fit
 from thframe.core.problem import Solution
@@ -27,7 +28,7 @@ class Interval:
 
 
 @attrs.define(eq=False)
-class Result:
+class Result(Drawable):
     """Ascending `thresholds`; a value at or below one is in the lower class.
 
     Attributes:
@@ -39,6 +40,7 @@ class Result:
         used_seed: False if no random number was drawn, so every seed gives this result.
         interval: Filled in on request.
         patches: The sample of pixels that the selector looked at, if it looked.
+        inverted: Whether higher values show darker, so that bright objects are the lowest class.
     """
 
     thresholds: tuple[float, ...]
@@ -54,6 +56,7 @@ class Result:
     used_seed: bool = attrs.field(repr=False)
     interval: Interval | None = attrs.field(default=None, repr=False)
     patches: list[Floats] = attrs.field(factory=list, repr=False)
+    inverted: bool = attrs.field(default=False, repr=False)
 
     @property
     def counts(self) -> tuple[float, ...]:
@@ -64,8 +67,3 @@ class Result:
     def evaluations(self) -> int:
         """How often the optimizer evaluated a cost, over all of its runs."""
         return sum(solution.evaluations for solution in self.solutions)
-
-    def _repr_png_(self) -> bytes:
-        from thframe.plot import as_png
-
-        return as_png(self)

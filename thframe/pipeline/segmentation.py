@@ -1,133 +1,148 @@
-"""From thresholds to labels and a mask."""
+"""A result applied to an image."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from thframe.core.arrays import Array, Floats, Mask
-from thframe.core.errors import PluginError
+from thframe.core.arrays import Array, Floats
+from thframe.core.display import Drawable
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
-from thframe.pipeline.labelling import LEFT_OUT, classify, split
+from thframe.core.source import Source, Split
+from thframe.core.tiled import Tiled
+from thframe.core.windows import tiles, whole
+from thframe.pipeline.label import Layers
 from thframe.pipeline.result import Result
-from thframe.pipeline.thresholding import prepare, threshold_image
-from thframe.recipe import Recipe
+
+if TYPE_CHECKING:
+    from thframe.core.file_format import Pieces
+
+_PICTURES = "an overlay, or the image as an array,", "crop it"
 
 
-class Segmentation:
-    """A result applied to an image.
+class Segmentation(Drawable):
+    """A result applied to an image of any size.
+
+    `save`, `counts`, contours and the table of regions go tile by tile. Of a large file, the arrays
+    are built when they are first asked for, and of a Dask array they are Dask arrays.
 
     Attributes:
-        mask: True for the foreground class, after any `refine` steps.
-        image: The input, with the chosen channel and pixels.
-        prepared: The gray image that was thresholded.
+        results: The result of each slice or frame, if each has its own, and else the one result.
+        result: The middle one of those.
+        source: The input, with the chosen channel and pixels, wherever it is stored.
     """
 
     def __init__(
-        self, result: Result, mask: Mask, labels: Array | None, prepared: Image, image: Image
+        self,
+        source: Source,
+        results: Sequence[Result],
+        layers: Layers,
+        parts: Split | None = None,
+        part: Callable[[int], "Segmentation"] | None = None,
     ) -> None:
-        self.result, self.mask, self.prepared, self.image = result, mask, prepared, image
-        if labels is not None:
-            self.labels = labels
+        self.source, self.results, self.layers = source, list(results), layers
+        self.result, self._parts, self._part = results[len(results) // 2], parts, part
 
     @cached_property
-    def labels(self) -> Array:
+    def mask(self) -> Any:
+        """True for the foreground class, after any `refine` steps."""
+        return self._as_array(self.layers.mask, np.bool_)
+
+    @cached_property
+    def labels(self) -> Any:
         """Each pixel's class from 0, as uint8, in step with the mask; 255 where left out."""
-        is_dark = self.result.recipe.foreground == "dark" and bool(self.result.thresholds)
-        return _mark_left_out((self.mask != is_dark).view(np.uint8), self.prepared)
+        return self._as_array(self.layers.labels, np.uint8)
+
+    @cached_property
+    def image(self) -> Image:
+        """The input in memory, with the chosen channel and pixels."""
+        return self.source.loaded_for(*_PICTURES).load()
+
+    @cached_property
+    def prepared(self) -> Image:
+        """The gray image that was thresholded, in memory."""
+        return self.layers.prepared.loaded_for(*_PICTURES).without_nan().load()
 
     @cached_property
     def counts(self) -> tuple[int, ...]:
         """The pixels that carry each label."""
-        counted, classes = Histogram.of(self.labels), len(self.result.thresholds) + 1
-        by_label = dict(zip(counted.values.tolist(), counted.counts.tolist(), strict=True))
-        return tuple(by_label.get(label, 0) for label in range(classes))
+        classes = max(len(result.thresholds) for result in self.results) + 1
+        return tuple(_count_labels(self._labels)[:classes])
+
+    @cached_property
+    def counts_by_result(self) -> list[tuple[int, ...]]:
+        """The same, for the slice or frame of each of the `results`."""
+        if self._parts is None:
+            return [self.counts]
+        counts = self._parts.parts.each(_count_labels, self._labels)
+        pairs = zip(counts, self.results, strict=True)
+        return [tuple(each[: len(result.thresholds) + 1]) for each, result in pairs]
 
     @cached_property
     def contours(self) -> list[Floats]:
         """The mask's outlines, as closed polylines."""
         from thframe.pipeline.outlines import contours
 
-        return contours(self.mask, self.prepared)
+        return contours(self.tiled_mask, self.source)
 
     @property
-    def results(self) -> list[Result]:
-        """The result of each slice, if each has its own, and else the one result."""
-        return [self.result]
+    def tiled_mask(self) -> Tiled:
+        """The mask for work that goes tile by tile. In memory it is `mask`, with any edits."""
+        if self.source.in_memory:
+            return Tiled.of(self.mask)
+        self.layers.store_mask()
+        return self.layers.mask
 
-    @property
-    def source(self) -> Any:
-        """The input's `shape`, `axes` and `geometry`, without loading it."""
-        return self.image
+    def plane(self, number: int) -> "Segmentation":
+        """Return the segmentation of the slice or frame of one of the `results`."""
+        number = range(len(self.results))[number]
+        return self if self._part is None else self._part(number)
 
-    def parts(self, flat: bool = False) -> Iterator[tuple[tuple[slice, ...], "Segmentation"]]:
-        """Yield windows that cover the image, each with its segmentation in memory."""
-        yield tuple(slice(0, size) for size in self.mask.shape), self
+    def preview(self) -> "Segmentation | Result":
+        """Return what a plot can hold: the middle slice or frame, or a large image's result."""
+        shown = self.plane(len(self.results) // 2)
+        return shown if shown.source.in_memory else shown.result
 
     def save(self, path: str | os.PathLike[str], *, labels: bool = False) -> None:
         """Write the mask, or the labels, with the source's geometry. The suffix sets the format."""
-        from thframe.core.file_format import OutputImage, Pieces
+        from thframe.core.file_format import OutputImage
         from thframe.core.geometry import Geometry
         from thframe.io.writing import write
 
-        def pieces(flat: bool) -> Pieces:
-            for window, part in self.parts(flat):
-                values = part.labels if labels else part.mask
-                yield window, values.reshape([span.stop - span.start for span in window])
+        array, source = self._labels if labels else self.tiled_mask, self.source
 
-        shape, axes = self.source.shape, self.source.axes
-        geometry = self.source.geometry or Geometry()
-        write(Path(path), OutputImage(shape, axes[: len(shape)], geometry, labels, pieces))
+        def pieces(flat: bool) -> "Pieces":
+            if source.in_memory:
+                return [(whole(source.shape), array.load())]
+            sides = zip(array.tiles()[0], source.axes, strict=True)
+            block = [1 if flat and axis not in "YX" else span.stop for span, axis in sides]
+            return array.gather(lambda box, tile: (box, tile), tiles(whole(source.shape), block))
+
+        geometry = source.header.geometry or Geometry()
+        write(Path(path), OutputImage(source.shape, source.axes, geometry, labels, pieces))
 
     def __repr__(self) -> str:
         return f"<Segmentation of shape {self.source.shape}: {self.result}>"
 
-    def _repr_png_(self) -> bytes:
-        from thframe.plot import as_png
+    @property
+    def _labels(self) -> Tiled:
+        if self.source.in_memory:
+            return Tiled.of(self.labels)
+        self.layers.store_mask()
+        return self.layers.labels
 
-        return as_png(self)
-
-
-def segment_image(image: Image, recipe: Recipe, seed: int) -> Segmentation:
-    """Run a whole recipe on an image in memory."""
-    prepared = prepare(image, recipe)
-    result = threshold_image(prepared, recipe, seed)
-    all_finite = prepared.pixels.dtype.kind != "f" or result.histogram.total == prepared.pixels.size
-    return apply_thresholds(result, prepared, image, all_finite)
+    @staticmethod
+    def _as_array(tiled: Tiled, dtype: Any) -> Array:
+        return tiled.load() if tiled.backend.in_memory else tiled.backend.as_array(tiled, dtype)
 
 
-def apply_thresholds(
-    result: Result, prepared: Image, image: Image, all_finite: bool = False
-) -> Segmentation:
-    """Label a prepared image, which need not be the one that the result came from."""
-    thresholds, is_bright = result.thresholds, result.recipe.foreground == "bright"
-    if not all_finite:
-        prepared = prepared.finite()
-    if not thresholds:
-        return Segmentation(result, np.zeros(prepared.shape, np.bool_), None, prepared, image)
-    mask = split(prepared.pixels, thresholds[-1 if is_bright else 0], is_bright)
-    if prepared.valid is not None:
-        mask &= prepared.valid
-    for step in result.recipe.refine:
-        mask = step.apply(mask, prepared)
-        if getattr(mask, "shape", None) != prepared.shape or mask.dtype != np.bool_:
-            raise PluginError(f"{step.title} must return a boolean array of shape {prepared.shape}")
-        mask = mask if prepared.valid is None else mask & prepared.valid
-    if len(thresholds) == 1:
-        return Segmentation(result, mask, None, prepared, image)
-    labels = classify(prepared.pixels, thresholds)
-    if result.recipe.refine:  # what a step took from the foreground joins the class next to it
-        top = len(thresholds)
-        labels = labels.clip(0, top - 1) if is_bright else labels.clip(1, top)
-        labels[mask] = top if is_bright else 0
-    return Segmentation(result, mask, _mark_left_out(labels, prepared), prepared, image)
-
-
-def _mark_left_out(labels: Array, prepared: Image) -> Array:
-    if prepared.valid is not None:
-        labels[~prepared.valid] = LEFT_OUT
-    return labels
+def _count_labels(labels: Tiled) -> list[int]:
+    totals = np.zeros(256, np.int64)
+    boxes = [whole(labels.shape)] if labels.backend.in_memory else None
+    for counted in labels.gather(lambda _, tile: Histogram.of(tile), boxes):
+        totals[counted.values] += counted.counts
+    return totals.tolist()

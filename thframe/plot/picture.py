@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from thframe.core.runs import Runs
 from thframe.pipeline.outlines import plane_contours
 from thframe.pipeline.segmentation import Segmentation
 from thframe.plot import raster
@@ -51,7 +52,7 @@ def draw_view(ax: "Axes", view: View, line_width: float = 0.8) -> None:
         interpolation="antialiased",
     )
     if raster.is_outlined(view):
-        points, bounds = plane_contours(view.mask)
+        points, bounds = plane_contours(Runs.of(view.mask))
         points = (points + 0.5) * np.divide(view.shape, view.mask.shape) - 0.5
         lines = np.split(points[:, ::-1], bounds[1:-1])
         shade = colour(raster.mask_colour(view))

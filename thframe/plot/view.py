@@ -11,8 +11,7 @@ from thframe.core.errors import InputError
 from thframe.core.geometry import Geometry
 from thframe.core.histogram import as_numbers
 from thframe.core.image import Image, Window
-from thframe.pipeline.outlines import upright
-from thframe.pipeline.region_table import source_of
+from thframe.pipeline.region_table import measured_source
 from thframe.pipeline.segmentation import Segmentation
 
 SIDE = 1600
@@ -23,7 +22,7 @@ STRIPES = np.array([(95, 100, 115), (140, 145, 160)])  # over the pixels that we
 
 @attrs.frozen(eq=False)
 class View:
-    """Every few pixels of a plane, upright.
+    """Every few pixels of a plane, in rows of Y and columns of X.
 
     Attributes:
         rgb: The source, as bytes, with its contrast stretched unless it is 8-bit colour.
@@ -54,7 +53,8 @@ class View:
         """Take a plane, counted from 0, at no more than `side` pixels each way."""
         if not isinstance(segmentation, Segmentation):
             raise InputError("only a segmentation has pixels to show; use thframe.segment")
-        source, mask = source_of(segmentation), segmentation.mask
+        source = measured_source(segmentation).loaded_for("an overlay", "crop it").load()
+        mask = np.asarray(segmentation.mask)
         truth = None if truth is None else checked_truth(truth, mask.shape)
         windows = list(source.planes())
         if plane is None:
@@ -67,19 +67,19 @@ class View:
         )
 
         def cut(array: Array) -> Array:
-            return upright(array[window], source.axes).copy()
+            return _as_rows(array[window], source.axes).copy()
 
-        rgb = upright(_as_rgb(source.window(window)), source.axes)
+        rgb = _as_rows(_as_rgb(source.window(window)), source.axes)
         if segmentation.prepared.valid is not None:
             _stripe(rgb, ~cut(segmentation.prepared.valid))
         classes = len(segmentation.result.thresholds) + 1
-        rows, columns = upright(mask[windows[plane]], source.axes).shape
+        rows, columns = _as_rows(mask[windows[plane]], source.axes).shape
         spacing = {} if source.geometry is None else source.geometry.spacing
         stretch = spacing["Y"] / spacing["X"] if spacing.get("Y") and spacing.get("X") else 1
         return cls(
             rgb,
             cut(mask),
-            cut(segmentation.labels) if classes > 2 else None,
+            cut(np.asarray(segmentation.labels)) if classes > 2 else None,
             None if truth is None else cut(truth),
             classes,
             (rows, columns),
@@ -103,6 +103,13 @@ def telling_plane(mask: Mask, image: Image) -> int:
     by_distance = sorted(range(len(windows)), key=lambda n: abs(n - len(windows) // 2))
     outlined = (n for n in by_distance if mask[windows[n]].any() and not mask[windows[n]].all())
     return next(outlined, by_distance[0])
+
+
+def _as_rows(plane: Array, axes: str) -> Array:
+    """Return a plane of an image with those axes as rows of Y and columns of X."""
+    if "Y" not in axes:
+        return plane[None]
+    return plane.swapaxes(0, 1) if axes.index("X") < axes.index("Y") else plane
 
 
 def _caption(window: Window, image: Image) -> str:
@@ -137,4 +144,5 @@ def _as_rgb(plane: Image) -> Array:
     else:
         levels = np.fmin(np.fmax(levels, low), high)
         shades = ((levels - low) / (high - low) * 255 + 0.5).astype(np.uint8)
+    shades = shades if plane.black is None else 255 - shades
     return shades if is_colour else np.stack([shades] * 3, axis=-1)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import attrs
 
 from thframe.core.component import Component
+from thframe.core.units import Length, Size
 
 _TYPE_NAMES = {
     int: "a whole number",
@@ -33,6 +34,8 @@ def describe_type(kind: Any) -> str:
         return f"a list, each {describe_type(arguments[0])}"
     if is_component(kind):
         return f"{'an' if kind.kind[0] in 'aeiou' else 'a'} {noun_of(kind)}"
+    if is_quantity(kind):
+        return kind.described
     if attrs.has(kind) or is_mapping(kind):
         return "a mapping"
     return _TYPE_NAMES.get(kind) or f"a Python {getattr(kind, '__name__', kind)}"
@@ -47,6 +50,10 @@ def fixed_length(kind: Any) -> int | None:
     """Return how many items a type such as `tuple[int, int]` holds."""
     arguments = typing.get_args(kind)
     return len(arguments) if typing.get_origin(kind) is tuple and ... not in arguments else None
+
+
+def is_quantity(kind: Any) -> bool:
+    return kind in (Length, Size)
 
 
 def is_literal(kind: Any) -> bool:

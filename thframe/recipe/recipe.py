@@ -1,7 +1,8 @@
 """A recipe: components in slots, checked to run together."""
 
 import itertools
-from typing import Any, ClassVar
+import typing
+from typing import Any, ClassVar, Literal
 
 import attrs
 
@@ -11,8 +12,9 @@ from thframe.core.mixture import MAX_COMPONENTS, LeastSquaresObjective, Model, O
 from thframe.core.problem import Optimizer
 from thframe.core.selection import MAX_CLASSES, Classes, Foreground, Selector
 from thframe.core.step import PrepareStep, RefineStep
+from thframe.core.units import Length, Size
 from thframe.recipe.document import dump
-from thframe.recipe.structure import Fault, unstructure
+from thframe.recipe.structure import Fault, fields_of, unstructure
 
 
 @attrs.frozen(kw_only=True)
@@ -29,6 +31,7 @@ class Recipe:
     selector: Selector = attrs.field(metadata={"doc": "What picks the thresholds."})
     classes: Classes = option(2, "How many classes to make.", minimum=2, maximum=MAX_CLASSES)
     foreground: Foreground = option("bright", "Whether the mask is the top or the bottom class.")
+    dimensions: Literal[2, 3] = option(2, "Whether steps go plane by plane, or span Z too.")
     refine: tuple[RefineStep, ...] = option((), "Steps on the mask, after the threshold.")
 
     def __attrs_post_init__(self) -> None:
@@ -45,6 +48,27 @@ class Recipe:
         for part in self.selector.parts():
             if isinstance(part, Selector) and part.uses:
                 self._check_slots(part)
+        self._check_scales()
+
+    def _check_scales(self) -> None:
+        """Refuse a number that was surely meant in pixels, while a scale is the whole image."""
+        steps = [("prepare", step) for step in self.prepare] + [("refine", s) for s in self.refine]
+        for slot, step in steps:
+            if isinstance(step, PrepareStep) and step.may_set_scale:
+                return
+            for field in fields_of(type(step)):
+                value, kinds = getattr(step, field.name), typing.get_args(field.type)
+                if (
+                    (Length in kinds or Size in kinds)
+                    and isinstance(value, int | float)
+                    and value >= 1
+                ):
+                    whole = "area" if Size in kinds else "side"
+                    raise Fault(
+                        f"a bare number is in scales, so {value:g} is {value:g} times the image's "
+                        f"{whole}; write {value:g}px for pixels, or put measure-scale first",
+                        *(slot, step.name, field.name),
+                    )
 
     def _check_slots(self, selector: Selector) -> None:
         slots = ("model", "objective", "optimizer") if selector.uses == "fit" else ("optimizer",)
@@ -64,14 +88,19 @@ class Recipe:
             if self.classes != "auto" and self.classes > most:
                 raise Fault(f"{most} components cannot make {self.classes} classes", "classes")
 
+    def stored_side(self, inverted: bool) -> Foreground:
+        """Return "bright" if objects have the higher values. `foreground` is how they show."""
+        return "bright" if (self.foreground == "bright") != inverted else "dark"
+
     def components(self) -> list[Component]:
         """Return every component, those that others wrap included."""
         slots = [*self.prepare, self.model, self.objective, self.optimizer, self.selector]
         return [part for slot in [*slots, *self.refine] if slot for part in slot.parts()]
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the recipe shaped like its YAML, with every default filled in."""
-        return {key: value for key, value in unstructure(self).items() if value is not None}
+        """Return the recipe shaped like its YAML, with every default but `dimensions` filled in."""
+        data = unstructure(self) | {"dimensions": self.dimensions if self.dimensions != 2 else None}
+        return {key: value for key, value in data.items() if value is not None}
 
     def to_yaml(self) -> str:
         return dump(self.to_dict())

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import reprlib
 import typing
 from collections.abc import Iterator, Mapping
@@ -20,6 +21,7 @@ from thframe.recipe.annotations import (
     is_component,
     is_literal,
     is_mapping,
+    is_quantity,
     is_sequence,
     is_union,
     noun_of,
@@ -115,6 +117,8 @@ def _fits(value: Any, kind: Any) -> bool:
         return math.isfinite(value) and (kind is float or float(value).is_integer())
     if is_literal(kind):
         return bool(_choices_like(value, kind))
+    if is_quantity(kind):
+        return isinstance(value, str) and bool(re.fullmatch(kind.pattern, value))
     if is_sequence(kind):
         return value is not None
     if is_component(kind):
@@ -138,6 +142,8 @@ def _choices_like(value: Any, kind: Any) -> list[Any]:
 def _scalar(value: Any, kind: Any) -> Any:
     if not _fits(value, kind):
         raise _wrong_type(value, kind)
+    if is_quantity(kind):
+        return value
     return _choices_like(value, kind)[0] if is_literal(kind) else kind(value)
 
 
@@ -249,6 +255,7 @@ _converter = cattrs.BaseConverter(
 for _scalar_type in (int, float, bool, str):
     _converter.register_structure_hook(_scalar_type, _scalar)
 _converter.register_structure_hook_func(is_literal, _scalar)
+_converter.register_structure_hook_func(is_quantity, _scalar)
 _converter.register_structure_hook_func(is_sequence, _sequence)
 _converter.register_structure_hook_func(is_mapping, _mapping)
 _converter.register_structure_hook_func(is_union, _union)

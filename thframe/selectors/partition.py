@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from thframe.core.arrays import Floats, Integers
+from thframe.core.compiling import kernels, worth_compiling
 from thframe.core.criterion import ClassCosts
-from thframe.core.effort import worth_compiling
 
 BLOCK_CELLS = 1 << 16
 TIE = 1e-13
@@ -42,9 +42,7 @@ def _halves(costs: ClassCosts) -> Floats:
     monge_cost = type(costs.criterion).monge_cost
     if monge_cost is None or not worth_compiling(costs.levels * 1e-8):
         return costs.of_halves()
-    from thframe.selectors.partition_kernels import monge_halves
-
-    return monge_halves(monge_cost, costs.terms)
+    return kernels("selectors.partition").monge_halves(monge_cost, costs.terms)
 
 
 def _first_least(totals: Floats) -> int:
@@ -61,9 +59,7 @@ def _fill_tables(costs: ClassCosts, layers: int) -> tuple[Floats, Integers]:
     best[0] = costs.of_runs(np.array([0]), levels)
     monge_cost = type(costs.criterion).monge_cost
     if monge_cost is not None and worth_compiling(costs.levels**2 * (4 + layers / 2) * 1e-9):
-        from thframe.selectors.partition_kernels import fill_monge_tables
-
-        fill_monge_tables(monge_cost, costs.prefix(), best, last_cut)
+        kernels("selectors.partition").fill_monge_tables(monge_cost, costs.prefix(), best, last_cut)
         return best, last_cut
     rows = max(BLOCK_CELLS // costs.levels // 4, 4)
     for first in range(1, costs.levels, rows):

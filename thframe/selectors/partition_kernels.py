@@ -13,10 +13,10 @@ import numpy as np
 from numba.extending import register_jitable
 
 from thframe.core.arrays import Floats, Integers
-from thframe.core.effort import in_shares
 from thframe.core.jit import kernel
+from thframe.core.threads import map_slices
 
-WORK_PER_LEVEL = 64  # in the pixels that `in_shares` counts
+WORK_PER_LEVEL = 64  # in the pixels that `map_slices` counts
 
 
 def fill_monge_tables(
@@ -35,7 +35,7 @@ def fill_monge_tables(
         stride = 1 << (levels - layer - 1).bit_length() - 1  # the coarsest, which fills one end
         fill(layer, layer, levels, stride)
         edges = layer, layer + stride, levels
-        in_shares(partial(fill_halves, layer, edges), 2, levels * WORK_PER_LEVEL)
+        map_slices(partial(fill_halves, layer, edges), 2, levels * WORK_PER_LEVEL)
 
 
 def monge_halves(cost: Callable[[Any, Any], Any], terms: Floats) -> Floats:

@@ -1,10 +1,11 @@
 """Steps before the histogram and after the threshold.
 
-Lengths are multiples of the image's scale: its mean side, or the objects' width once
-`measure-scale` has run. So a recipe holds at another resolution.
+A length without a unit is a multiple of the image's scale: its mean side, or the objects' width
+once `measure-scale` has run. So a recipe holds at another resolution.
 """
 
 from thframe.steps.background import Flatten, RemoveShading
+from thframe.steps.bleaching import CorrectBleaching
 from thframe.steps.contrast import ScaleToEdges, ScaleToPeaks
 from thframe.steps.morphology import Close, Dilate, Expand, Open, SmoothOutline
 from thframe.steps.regions import (
@@ -24,6 +25,7 @@ from thframe.steps.vignette import FieldOfView, ScanBorder
 PREPARE_STEPS = (
     Channel,
     ClipOutliers,
+    CorrectBleaching,
     Denoise,
     FieldOfView,
     Flatten,

@@ -1,159 +1,201 @@
 """Steps that even out the background."""
 
-import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Floats, Mask
+from thframe.core.arrays import Floats
 from thframe.core.component import option
-from thframe.core.regions import label_regions
-from thframe.steps import estimates
-from thframe.steps.estimates import background, rough_cut, sample
-from thframe.steps.filters import blur, coarsen, enlarge, on_edge, opening, ratio
-from thframe.steps.morphology import grow
-from thframe.steps.plane import Plane, PlaneFilter
+from thframe.core.image import Image
+from thframe.core.regions import Regions, on_border
+from thframe.core.sampling import lines, sample
+from thframe.core.source import Source
+from thframe.core.tiled import Tiled
+from thframe.core.units import Length
+from thframe.core.windows import Box
+from thframe.steps.base import Filter, as_light, objects_high, pixels, times
+from thframe.steps.coarse import Grid
+from thframe.steps.estimates import background, heights_of, median, rough_cut
+from thframe.steps.filters import coarse_blur, dilation, gaussian, opening
 
 NARROWEST_WINDOW = 14  # pixels; a narrower one would follow the noise
+NARROWEST_FOLLOW = 3  # pixels; under that, each would be its own background
 BLOCKS_PER_WINDOW = 7
 SOLID = 0.9  # of the typical height; anything wide and fainter is a stain
+TILT_PIXELS = 1 << 16
 
 
 @attrs.frozen(kw_only=True)
-class Flatten(PlaneFilter):
+class Flatten(Filter):
     """Subtracts the background: whatever is wider than a window. Dark objects go negative."""
 
     name = "flatten"
 
-    width: float = option(
-        0.25, "The window, in scales; wider than any object.", above=0, maximum=100
-    )
-    widest: float = option(
+    width: float | Length = option(0.25, "The window; wider than any object.", above=0, maximum=100)
+    widest: float | Length = option(
         0.0,
-        "Spares wider objects, up to this many scales, if as strong as the rest; 0 for none.",
+        "Spares wider objects, up to this width, if as strong as the rest; 0 for none.",
         minimum=0,
         maximum=1000,
     )
-    relative: bool = option(False, "Give contrast as a share of the light, as suits ink.")
-    follow: float = option(
+    relative: bool = option(False, "Give contrast as a fraction of the light, as suits ink.")
+    follow: float | Length = option(
         0.0,
-        "Reach, in scales, of a second pass that follows narrower stains; 0 for none.",
+        "The reach of a second pass that follows narrower stains; 0 for none.",
         minimum=0,
         maximum=100,
     )
 
-    def units(self, before: str) -> str:
-        return (
-            "contrast with the background" if self.relative else f"{before or 'value'} - background"
-        )
+    def run_on(self, image: Source) -> Source:
+        return Filter.run_on(self, as_light(image) if self.relative else image)
 
-    def filter(self, plane: Plane) -> Floats:
-        upright, valid = plane.upright(plane.values), plane.valid
-        width = max(self.width * plane.scale, NARROWEST_WINDOW)
-        floor = _floor(upright, valid, width)
-        if self.follow:  # the blur would leave a band along a step, such as the paper's edge
-            floor = np.maximum(floor, opening(upright, width, valid))
-        heights = self._above(upright, floor, valid)
-        if self.widest * plane.scale > width:
-            wide = _floor(upright, valid, self.widest * plane.scale)
-            typical = estimates.heights(heights, valid, 1).typical
-            solid = _inland(self._above(floor, wide, valid) > SOLID * typical)
-            if solid.any():
-                heights = np.where(grow(solid, width), self._above(upright, wide, valid), heights)
-        level, _, cut = background(sample(heights, valid))
-        heights -= level  # an opening runs along the bottom of the noise, not its middle
-        if self.follow:
-            between = (heights <= cut - level) & (True if valid is None else valid)
-            # Under 3 pixels, each would be its own background.
-            sigma = max(self.follow * plane.scale, 3)
-            heights -= blur(heights * between, sigma) / (blur(between, sigma) + 0.02)
-            heights -= background(sample(heights, valid)).level
-        return plane.upright(heights)
+    def header_changes(self, before: Image) -> dict[str, Any]:
+        if self.relative:
+            return {"units": "contrast with the background"}
+        black = None if before.black is None else 0.0
+        return {"units": f"{before.units or 'value'} - background", "black": black}
 
-    def _above(self, values: Floats, floor: Floats, valid: Mask | None) -> Floats:
-        heights, light = values - floor, np.abs(floor)
-        # Or a later step would scale rounding errors up into objects.
-        heights *= np.abs(heights) > 100 * np.finfo(heights.dtype).eps * light
-        if self.relative:  # blending in the mean light keeps a black margin's noise small
-            light += 0.5 * sample(light, valid).mean()
-            light /= 1.5
-            darkest = 1e-12 * min(float(np.abs(sample(values, valid)).max()) or 1, 1)
-            heights /= np.maximum(light, darkest, out=light)
-        return heights
+    def filter(self, part: Source) -> Tiled:
+        turn = objects_high(part)
+        values = turn(part.values).cached()
+        width = pixels(part, self.width, NARROWEST_WINDOW)
+        follows = any(pixels(part, self.follow))
+        grid, small = _shrunk(values, width)
+        tilt = _tilt(small)  # an opening would leave the high end of a slope standing
+        coarse_floor = _floor(small, tilt, grid.in_blocks(width))
+        floor = grid.enlarge(coarse_floor)
+        if follows:  # the blur would leave a band along a step, such as the paper's edge
+            floor = floor.map(np.maximum, opening(values, width))
+        above = partial(_above, _mean_light(coarse_floor) if self.relative else None)
+        heights = values.map(above, floor).cached()
+        if (widest := pixels(part, self.widest))[-1] > width[-1]:
+            wide_grid, smaller = _shrunk(small, grid.in_blocks(widest))
+            wide_width = wide_grid.in_blocks(grid.in_blocks(widest))
+            wide = wide_grid.enlarge(_floor(smaller, _tilt(smaller), wide_width))
+            least = SOLID * heights_of(heights, 1).typical
+            solid = Regions(
+                opening(small, grid.in_blocks(width)).map(lambda a, b: above(a, b) > least, wide),
+                {"border": on_border},
+            )
+            # What reaches the image's edge is more likely a scanner's black border.
+            if (inland := solid.sums["border"] == 0).any():
+                near = grid.enlarge(dilation(solid.mask(inland), grid.in_blocks(width)))
+                spared = values.map(above, grid.enlarge(wide))
+                heights = near.map(_where_near, spared, heights).cached()
+        # An opening runs along the bottom of the noise, not its middle.
+        level, _, cut = background(sample(heights))
+        if follows:
+            sigmas = pixels(part, self.follow, NARROWEST_FOLLOW)
+            heights = _without_stains(heights, level, cut, sigmas).cached()
+            level = background(sample(heights)).level
+        if part.header.foreground == "dark":
+            return heights.pointwise(lambda tile: level - tile)
+        return heights.pointwise(lambda tile: tile - level)
 
 
 @attrs.frozen(kw_only=True)
-class RemoveShading(PlaneFilter):
+class RemoveShading(Filter):
     """Divides by a tilted dome fitted to the background: for one object too large for `flatten`."""
 
     name = "remove-shading"
+    in_planes = True
 
     stiffness: float = option(
         0.02, "Holds the dome flat where little background shows.", minimum=1e-9, maximum=1e6
     )
 
-    def units(self, before: str) -> str:
-        return f"({before}) / background" if before else "value / background"
+    def run_on(self, image: Source) -> Source:
+        return Filter.run_on(self, as_light(image))
 
-    def filter(self, plane: Plane) -> Floats:
-        factor = max(1, min(plane.shape) // 48)
-        small, known = coarsen(plane.values, plane.valid, factor)
-        known = np.ones(small.shape, bool) if known is None else known
-        side, seen = math.sqrt(plane.values.size), small[known]
-        least = float(np.median(seen)) / 10
-        if least <= 0:  # these are not intensities, so there is nothing to divide by
-            return plane.values
+    def header_changes(self, before: Image) -> dict[str, Any]:
+        return {"units": f"({before.units}) / background" if before.units else "value / background"}
+
+    def filter(self, part: Source) -> Tiled:
+        values, shape, side = part.values.cached(), part.shape, part.header.mean_side
+        grid = Grid.with_blocks(shape, [min(shape) // 48] * 2)
+        small = grid.shrink(values).load()
+        known = ~np.isnan(small)
+        seen = small[known].astype(np.float64)
+        if (least := median(seen) / 10) <= 0:  # no intensities, so there is nothing to divide by
+            return values
         v, u = (
-            ((i + 0.5) * factor - n / 2) / side
-            for i, n in zip(known.nonzero(), plane.shape, strict=True)
+            ((index + 0.5) * factor - size / 2) / side
+            for index, factor, size in zip(known.nonzero(), grid.factors, shape, strict=True)
         )
-        terms = np.stack([np.ones_like(u), u, v, u * u + v * v], axis=1)
+        terms = np.stack([np.ones_like(u), u, v, u * u + v * v])
         penalty = np.diag([0, 1, 1, 1]) * self.stiffness * len(seen)
-        corrected = seen
+        corrected, sign = seen, -1 if part.header.foreground == "dark" else 1
         for _ in range(3):
-            upright = plane.upright(corrected)
-            clear = upright <= max(rough_cut(upright), upright.min())
-            fit = np.linalg.solve(
-                terms[clear].T @ terms[clear] + penalty, terms[clear].T @ seen[clear]
-            )
+            ascending = np.sort(high := sign * corrected)
+            clear = high <= max(rough_cut(ascending, ascending[0], ascending[-1]), ascending[0])
+            chosen = terms * clear
+            fit = np.linalg.solve(chosen @ terms.T + penalty, chosen @ seen)
             fit[3] = min(fit[3], 0)  # a lens darkens the rim; a bowl would be the object itself
-            corrected = seen / np.maximum(terms @ fit, least)
+            corrected = seen / np.maximum(fit @ terms, least)
         middle, across, down, bend = fit.tolist()
-        y, x = ((np.arange(n, dtype=small.dtype) - (n - 1) / 2) / side for n in plane.shape)
-        dome = (middle + down * y + bend * y * y)[:, None] + (across * x + bend * x * x)
-        return plane.values / np.maximum(dome, least)
+        y, x = ((np.arange(size, dtype=small.dtype) - (size - 1) / 2) / side for size in shape)
+        rows, columns = middle + down * y + bend * y * y, across * x + bend * x * x
+        dome = Tiled.from_function(partial(_outer_sum, [rows, columns]), values)
+        return values.map(lambda tile, light: tile / np.maximum(light, least, out=light), dome)
 
 
-def _inland(mask: Mask) -> Mask:
-    """Drop the regions that reach the image's edge, such as a scanner's black border."""
-    labels, count = label_regions(mask, "YX")
-    kept = np.arange(count + 1) > 0
-    kept[on_edge(labels)] = False
-    return kept.take(labels)
+def _shrunk(values: Tiled, width: Sequence[float]) -> tuple[Grid, Tiled]:
+    grid = Grid.with_blocks(values.shape, times(1 / BLOCKS_PER_WINDOW, width))
+    return grid, grid.shrink(values).cached()
 
 
-def _floor(values: Floats, valid: Mask | None, width: float) -> Floats:
-    """Return a blurred opening, taken on a shrunken copy."""
-    factor = max(1, min(int(width / BLOCKS_PER_WINDOW), *values.shape))
-    small, known = coarsen(values, valid, factor)
-    tilt = _tilt(small, known)  # an opening would leave the high end of a slope standing
-    small = blur(opening(small - tilt, width / factor, known), width / factor / 8, known) + tilt
-    if known is None:
-        return enlarge(small, factor, values.shape)
-    weights = known.astype(small.dtype)
-    return ratio(
-        enlarge(small * weights, factor, values.shape), enlarge(weights, factor, values.shape)
-    )
+def _floor(values: Tiled, tilt: Tiled, width: Sequence[float]) -> Tiled:
+    """Return a blurred opening."""
+    opened = opening(values.map(np.subtract, tilt), width)
+    return gaussian(opened, times(1 / 8, width)).map(np.add, tilt).cached()
 
 
-def _tilt(values: Floats, valid: Mask | None) -> Floats:
+def _tilt(values: Tiled) -> Tiled:
     """Return the plane through the origin that has the median slope."""
     ramps = []
-    for axes in ((0, 1), (1, 0)):
-        rises = np.diff(values.transpose(axes)[:, ::4], axis=0)
-        if valid is not None:
-            usable = valid.transpose(axes)[:, ::4]
-            rises = rises[usable[1:] & usable[:-1]]
-        slope = float(np.median(rises)) if rises.size else 0.0
-        ramps.append(slope * np.arange(values.shape[axes[0]], dtype=values.dtype))
-    return ramps[0][:, None] + ramps[1]
+    for axis, size in enumerate(values.shape):
+        some = lines(values, axis, TILT_PIXELS, least_step=4)
+        rises = np.concatenate([np.diff(part, axis=axis).ravel() for part in some])
+        ramps.append(median(rises) * np.arange(size, dtype=rises.dtype))
+    return Tiled.from_function(partial(_outer_sum, ramps), values)
+
+
+def _outer_sum(ramps: Sequence[Floats], box: Box) -> Floats:
+    total = ramps[0][box[0]]
+    for ramp, span in zip(ramps[1:], box[1:], strict=True):
+        total = total[..., None] + ramp[span]
+    return total
+
+
+def _mean_light(floor: Tiled) -> float:
+    """Return the mean of the light, or a trace of it if all is black."""
+    light = np.abs(sample(floor))
+    return float(light.mean(dtype=np.float64)) if light.any() else 1e-12
+
+
+def _above(mean_light: float | None, values: Floats, floor: Floats) -> Floats:
+    heights, light = values - floor, np.abs(floor)
+    # Or a later step would scale rounding errors up into objects.
+    heights *= np.abs(heights) > 100 * np.finfo(heights.dtype).eps * light
+    if mean_light is not None:  # blending that in keeps a black margin's noise small
+        light += 0.5 * mean_light
+        heights /= light
+        heights *= 1.5
+    return heights
+
+
+def _where_near(near: Floats, spared: Floats, heights: Floats) -> Floats:
+    return np.where(near > 0.5, spared, heights) if near.any() else heights
+
+
+def _without_stains(heights: Tiled, level: float, cut: float, sigmas: Sequence[float]) -> Tiled:
+    """Subtract the local mean of what lies between the objects."""
+    grid = Grid.with_blocks(heights.shape, times(1 / 1.5, sigmas))
+    between = heights.map(lambda tile: tile <= cut)
+    levels = heights.map(lambda tile, keep: np.fmin(tile - level, cut - level) * keep, between)
+    total, weight = (coarse_blur(values, sigmas, grid) for values in (levels, between))
+    stains = total.map(lambda total, weight: total / (weight + 0.02), weight)
+    return heights.map(np.subtract, grid.enlarge(stains))

@@ -1,52 +1,51 @@
 """Steps that even out the objects, so that one cut fits the dim ones and the bright."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import attrs
 import numpy as np
 
 from thframe.core.arrays import Floats
 from thframe.core.component import option
-from thframe.steps.estimates import Heights, heights, sample
-from thframe.steps.filters import (
-    TINY,
-    blur,
-    coarsen,
-    enlarge,
-    highest,
-    opening,
-    shrink,
-    slope_squared,
-)
-from thframe.steps.morphology import grow
-from thframe.steps.plane import Plane, PlaneFilter
+from thframe.core.image import Image
+from thframe.core.sampling import sample
+from thframe.core.source import Source
+from thframe.core.tiled import Tiled
+from thframe.core.units import Length
+from thframe.steps.base import Filter, objects_high, pixels, times
+from thframe.steps.coarse import Grid
+from thframe.steps.estimates import TINY, Heights, heights_of, percentile
+from thframe.steps.filters import dilation, gaussian, maximum, opening, slope_squared
 
 
 @attrs.frozen(kw_only=True)
-class LocalContrast(PlaneFilter):
+class LocalContrast(Filter):
     """Divides by the height of the objects nearby, and puts 0 where their outline should be."""
 
     compression: ClassVar[float]
 
     outline: float = option(
-        0.38, "The share of the local height that becomes 0.", minimum=0, maximum=1
+        0.38, "The fraction of the local height that becomes 0.", minimum=0, maximum=1
     )
 
-    def local_heights(self, values: Floats, plane: Plane, overall: Heights) -> tuple[Floats, int]:
-        """Return the divisor on a shrunken grid, and by how much it is shrunk."""
+    def local_heights(self, values: Tiled, part: Source, overall: Heights) -> Tiled:
         raise NotImplementedError
 
-    def units(self, before: str) -> str:
-        return "local object heights from the outline"
+    def header_changes(self, before: Image) -> dict[str, Any]:
+        return {"units": "local object heights from the outline"}
 
-    def filter(self, plane: Plane) -> Floats:
-        upright = plane.upright(plane.values)
-        overall = heights(upright, plane.valid, self.compression)
-        upright = upright - overall.level
-        local, factor = self.local_heights(upright, plane, overall)
-        upright /= enlarge(local, factor, plane.shape)
-        upright -= self.outline
-        return plane.upright(upright)
+    def filter(self, part: Source) -> Tiled:
+        values = objects_high(part)(part.values).cached()
+        overall = heights_of(values, self.compression)
+        values = values.pointwise(lambda tile: tile - overall.level)
+        is_dark, outline = part.header.foreground == "dark", self.outline
+
+        def scaled(tile: Floats, local: Floats) -> Floats:
+            ratio = tile / local
+            ratio -= outline
+            return np.negative(ratio, out=ratio) if is_dark else ratio
+
+        return values.map(scaled, self.local_heights(values, part, overall))
 
 
 @attrs.frozen(kw_only=True)
@@ -56,28 +55,33 @@ class ScaleToPeaks(LocalContrast):
     name = "scale-to-peaks"
     compression = 0.5
 
-    reach: float = option(0.4, "How far to look for a peak, in scales.", above=0, maximum=100)
-    speck: float = option(
-        0.25, "Narrower bright spots are not peaks; in scales.", minimum=0, maximum=100
+    reach: float | Length = option(0.4, "How far to look for a peak.", above=0, maximum=100)
+    speck: float | Length = option(
+        0.25, "Narrower bright spots are not peaks.", minimum=0, maximum=100
     )
     floor: float = option(
-        0.3, "The least peak, as a share of the typical one.", above=0, maximum=100
+        0.3, "The least peak, as a fraction of the typical one.", above=0, maximum=100
     )
     strength: float = option(
         0.75, "From 0, the typical height, to 1, the local one.", minimum=0, maximum=1
     )
     noise: float = option(
-        13.0, "The least divisor, in deviations of the noise.", minimum=0, maximum=1e6
+        13.0, "The least divisor, in standard deviations of the noise.", minimum=0, maximum=1e6
     )
 
-    def local_heights(self, values: Floats, plane: Plane, overall: Heights) -> tuple[Floats, int]:
-        factor = max(1, min(int(self.reach * plane.scale / 4), *plane.shape))
-        radius = self.reach * plane.scale / factor
-        small, known = coarsen(values, plane.valid, factor)
-        small = opening(small, self.speck * plane.scale / factor, known)
-        peaks = blur(highest(small, 2 * radius, known), 0.4 * radius, known)
-        local = overall.typical * np.maximum(peaks / overall.typical, self.floor) ** self.strength
-        return np.maximum(local, self.noise * overall.noise), factor
+    def local_heights(self, values: Tiled, part: Source, overall: Heights) -> Tiled:
+        reach = pixels(part, self.reach)
+        grid = Grid.with_blocks(values.shape, times(1 / 4, reach))
+        small = opening(grid.shrink(values).cached(), grid.in_blocks(pixels(part, self.speck)))
+        peaks = gaussian(maximum(small, grid.in_blocks(reach, 2)), grid.in_blocks(reach, 0.4))
+
+        def divisor(tile: Floats) -> Floats:
+            local = np.maximum(tile / overall.typical, self.floor)
+            np.power(local, self.strength, out=local)
+            local *= overall.typical
+            return np.maximum(local, self.noise * overall.noise, out=local)
+
+        return grid.enlarge(peaks.map(divisor).cached())
 
 
 @attrs.frozen(kw_only=True)
@@ -87,37 +91,57 @@ class ScaleToEdges(LocalContrast):
     name = "scale-to-edges"
     compression = 1.0
 
-    reach: float = option(0.2, "How far to look for edges, in scales.", above=0, maximum=100)
+    reach: float | Length = option(0.2, "How far to look for edges.", above=0, maximum=100)
     floor: float = option(
-        0.3, "The least divisor, as a share of the typical height.", above=0, maximum=100
+        0.3, "The least divisor, as a fraction of the typical height.", above=0, maximum=100
     )
     clutter: float = option(
         4.5, "The least divisor, in heights of stains and show-through.", minimum=0, maximum=1e6
     )
     noise: float = option(
-        7.0, "The least divisor, in deviations of the noise.", minimum=0, maximum=1e6
+        7.0, "The least divisor, in standard deviations of the noise.", minimum=0, maximum=1e6
     )
     least: float = option(
         0.0, "The least divisor, for a `relative` flattening.", minimum=0, maximum=1
     )
 
-    def local_heights(self, values: Floats, plane: Plane, overall: Heights) -> tuple[Floats, int]:
-        factor = max(1, min(int(self.reach * plane.scale / 2), *plane.shape))
-        sigma = self.reach * plane.scale / factor
-        unit = (values / overall.typical).clip(-1e6, 1e6)  # or the powers below could overflow
-        slopes = slope_squared(unit, plane.valid)
-        total, weight = (blur(shrink(a, factor), sigma) for a in (slopes * unit, slopes))
+    def local_heights(self, values: Tiled, part: Source, overall: Heights) -> Tiled:
+        reach, typical = pixels(part, self.reach), overall.typical
+        grid = Grid.with_blocks(values.shape, times(1 / 2, reach))
+        unit = values.pointwise(lambda tile: _in_units_of(typical, tile))
+        slopes = slope_squared(unit, pixels(part, "1px"))
+        total, weight = (
+            gaussian(grid.shrink(each), grid.in_blocks(reach))
+            for each in (slopes.map(_weighted, unit), slopes)
+        )
         # Away from any edge, the typical height stands in.
-        prior = 0.01 * float(np.square(weight).sum()) / max(float(weight.sum()), TINY) + TINY
-        local = overall.typical * ((2 * total + prior) / (weight + prior))
+        weights = sample(weight, glimpse=True).astype(np.float64)
+        prior = 0.01 * float(np.square(weights).sum()) / max(float(weights.sum()), TINY) + TINY
         # A faint mark is ink on clean paper, but not on paper that is full of faint marks.
-        floor = max(self.floor, min(self.clutter * _clutter(unit, plane), 1))
-        least = max(floor * overall.typical, self.noise * overall.noise, self.least)
-        return np.maximum(local, least), factor
+        floor = max(self.floor, min(self.clutter * _clutter(unit, part), 1))
+        least = max(floor * typical, self.noise * overall.noise, self.least)
+
+        def divisor(total: Floats, weight: Floats) -> Floats:
+            local = total + prior / 2
+            local /= weight + prior
+            local *= 2 * typical
+            return np.maximum(local, least, out=local)
+
+        return grid.enlarge(total.map(divisor, weight))
 
 
-def _clutter(unit: Floats, plane: Plane) -> float:
+def _in_units_of(typical: float, values: Floats) -> Floats:
+    unit = values / typical
+    return unit.clip(-1e6, 1e6, out=unit)  # or its third power could overflow
+
+
+def _weighted(slopes: Floats, unit: Floats) -> Floats:
+    product = slopes * unit
+    return np.nan_to_num(product, copy=False) if np.isnan(product.min()) else product
+
+
+def _clutter(unit: Tiled, part: Source) -> float:
     """Return how high the background gets, in typical heights, away from any clear object."""
-    away = ~grow(unit > 0.5, 0.7 * plane.scale)
-    some = sample(unit, away if plane.valid is None else away & plane.valid)
-    return float(np.percentile(some, 97)) if some.size else 0.0
+    near = dilation(unit.map(lambda tile: tile > 0.5), pixels(part, 0.7))
+    away = unit.map(lambda tile, is_near: np.where(is_near, np.nan, tile), near)
+    return percentile(sample(away, glimpse=True), 97)

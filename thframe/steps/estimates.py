@@ -1,16 +1,23 @@
-"""Rough figures for a plane whose objects are high: its background, its noise, their height."""
+"""Rough figures for an image whose objects are high: its background, its noise, their height.
 
+Samples are in ascending order, so a percentile or a histogram of one costs next to nothing.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from thframe.core.arrays import Floats, Mask
+from thframe.core.arrays import Floats
 from thframe.core.criterion import ClassCosts
 from thframe.core.histogram import Histogram
+from thframe.core.sampling import lines, sample
+from thframe.core.tiled import Tiled
 from thframe.criteria.clustering import Otsu
-from thframe.steps.filters import TINY
 
+TINY = 1e-30
 RUN = 16
+ROUGHNESS_PIXELS = 1 << 17
 
 
 class Background(NamedTuple):
@@ -25,57 +32,77 @@ class Heights(NamedTuple):
     typical: float
 
 
-def sample(values: Floats, valid: Mask | None) -> Floats:
-    """Return the valid values on a grid: plenty for a percentile, and much quicker than all."""
-    step = int(np.clip(np.sqrt(values.size / 30_000), 1, 5))
-    if valid is None:
-        return values[::step, ::step].ravel()
-    some = values[::step, ::step][valid[::step, ::step]]
-    return some if some.size >= 1000 else values[valid]
+def percentile(ascending: Floats, percent: float) -> float:
+    """Return a percentile as NumPy does, or 0 of no values."""
+    if not len(ascending):
+        return 0.0
+    index, fraction = divmod((len(ascending) - 1) * percent / 100, 1)
+    low, high = ascending.item(int(index)), ascending.item(int(index) + (fraction > 0))
+    return low + fraction * (high - low)
 
 
-def rough_cut(values: Floats) -> float:
-    """Return Otsu's threshold on 256 bins, or the maximum if the values are all alike."""
-    low, high = float(values.min()), float(values.max())
+def median(values: Floats) -> float:
+    """Return the median of what is not NaN, in any order."""
+    ascending = np.sort(values, axis=None)
+    return percentile(up_to(ascending, np.inf), 50)
+
+
+def up_to(ascending: Floats, limit: float) -> Floats:
+    return ascending[: ascending.searchsorted(ascending.dtype.type(limit), "right")]
+
+
+def rough_cut(ascending: Floats, low: float, high: float, power: float = 1) -> float:
+    """Return Otsu's threshold on 256 bins of a power of the values, clipped to a range."""
     if high - low < TINY:
         return high
-    width = (high - low) / 255.99
-    bins = Histogram(np.bincount(((values - low) / width).astype(np.intp))).occupied()
-    return low + (int(bins.values[ClassCosts(Otsu(), bins).of_halves().argmin()]) + 1) * width
+    edges = low + (high - low) * (np.arange(1, 257) / 255.99) ** (1 / power)
+    under = ascending.searchsorted(edges.astype(ascending.dtype))
+    under[-1] = len(ascending)
+    bins = Histogram.from_levels(np.arange(256), np.diff(under, prepend=0)).occupied()
+    if len(bins.values) < 2:
+        return high
+    return float(edges[bins.values[ClassCosts(Otsu(), bins).of_halves().argmin()]])
 
 
-def background(values: Floats) -> Background:
+def background(ascending: Floats) -> Background:
     """Return the background's median and spread, and a cut between it and the objects."""
-    cut = rough_cut(values.clip(*np.percentile(values, [0.5, 99.5]).tolist()))
+    cut = rough_cut(ascending, percentile(ascending, 0.5), percentile(ascending, 99.5))
     for _ in range(2):  # on an empty field that cut halves the noise, so move it and measure again
-        low, level = np.percentile(values[values <= max(cut, values.min())], [16, 50]).tolist()
-        spread = level - low  # from the low side, which objects do not reach
+        under = up_to(ascending, max(cut, percentile(ascending, 0)))
+        level = percentile(under, 50)
+        spread = level - percentile(under, 16)  # from the low side, which objects do not reach
         cut = max(cut, level + 3 * spread)
     return Background(level, spread, cut)
 
 
-def roughness(values: Floats, valid: Mask | None) -> float:
-    """Return the deviation of white noise that would be this rough, even if clipped or sparse."""
-    rows = values[::4]
-    bend = np.abs(rows[:, 2:] - 2 * rows[:, 1:-1] + rows[:, :-2])
-    if valid is not None:
-        bend = bend[valid[::4, 2:] & valid[::4, 1:-1] & valid[::4, :-2]]
-    if bend.size < RUN:
-        return 0.0
-    runs = bend.ravel()[: bend.size // RUN * RUN].reshape(-1, RUN).mean(axis=1)
-    return float(np.median(runs)) / 1.9  # the median passes over the runs that cross an edge
+def roughness(values: Tiled) -> float:
+    """Return the standard deviation of white noise this rough, even if clipped or sparse."""
+    return roughness_of_rows(lines(values, -1, ROUGHNESS_PIXELS, least_step=4))
 
 
-def heights(values: Floats, valid: Mask | None, power: float) -> Heights:
+def roughness_of_rows(some: Sequence[Floats]) -> float:
+    bends = [np.abs(rows[..., 2:] - 2 * rows[..., 1:-1] + rows[..., :-2]).ravel() for rows in some]
+    bend = np.concatenate(bends)
+    if np.isnan(bend.sum()):
+        bend = bend[~np.isnan(bend)]
+    runs = bend[: bend.size // RUN * RUN].reshape(-1, RUN)
+    # The median passes over the runs that cross an edge.
+    return median(np.einsum("ij->i", runs)) / RUN / 1.9
+
+
+def heights(ascending: Floats, rough: float, power: float) -> Heights:
     """Return a flat background's level and noise, and the median height of the objects above it."""
-    some = sample(values, valid)
-    level, spread, _ = background(some)
-    some = some - level
-    lowest, high, highest = np.percentile(some, [1, 96, 99.7]).tolist()
+    level, spread, _ = background(ascending)
+    above = ascending - ascending.dtype.type(level)
+    lowest, high, highest = (percentile(above, percent) for percent in (1, 96, 99.7))
     # The far low tail shows noise that rounding or JPEG has hidden from the nearer percentiles.
-    noise = max(spread, roughness(values, valid), -lowest / 2.4, TINY)
+    noise = max(spread, rough, -lowest / 2.4, TINY)
     # A ceiling, and a power under 1, keep a few very bright objects from passing for all of them.
     # The ceiling stays far above the noise, or haze would pass for objects in a sparse field.
-    compressed = some.clip(0, min(max(highest, 0), max(high, 150 * noise))) ** power
-    objects = some[some > max(rough_cut(compressed) ** (1 / power), 4 * noise)]
-    return Heights(level, noise, float(np.median(objects)) if objects.size else 4 * noise)
+    ceiling = min(max(highest, 0), max(high, 150 * noise))
+    objects = above[len(up_to(above, max(rough_cut(above, 0, ceiling, power), 4 * noise))) :]
+    return Heights(level, noise, percentile(objects, 50) if len(objects) else 4 * noise)
+
+
+def heights_of(values: Tiled, power: float, glimpse: bool = False) -> Heights:
+    return heights(sample(values, glimpse), roughness(values), power)

@@ -1,95 +1,155 @@
-"""Filters that ignore left-out pixels, and whose cost does not grow with their window."""
+"""Filters on arrays of any size. Each declares its halo, and passes over pixels that are NaN."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
-from thframe.core.arrays import Array, Floats, Mask
+from thframe.core.arrays import Array, Floats, Integers, Mask
+from thframe.core.compiling import kernels
+from thframe.core.runs import as_words
+from thframe.core.tiled import Tiled
+from thframe.steps.coarse import Grid
+from thframe.steps.layout import along, as_floats, as_volume
 
-TINY = 1e-30
-
-
-def shrink(values: Array, factor: int) -> Floats:
-    """Return the means of square blocks."""
-    kind = np.result_type(values, np.float32)
-    if factor == 1:
-        return values.astype(kind, copy=False)
-    padded = np.pad(values, [(0, -side % factor) for side in values.shape], mode="edge")
-    rows = padded.reshape(-1, factor, padded.shape[1]).sum(axis=1, dtype=kind)
-    return np.add.reduce([rows[:, start::factor] for start in range(factor)]) / factor**2
+NARROWEST_SIGMA = 0.3
+TRUNCATE = 3  # standard deviations
+ROUNDING = 1e-9  # so that 0.3 µm reaches three pixels of 0.1 µm
 
 
-def enlarge(small: Floats, factor: int, shape: tuple[int, ...]) -> Floats:
-    """Undo `shrink` by linear interpolation. One axis at a time is quicker than SciPy's zoom."""
-    if factor == 1:
-        return small
-    for axis in (1, 0):
-        position = ((np.arange(shape[axis]) + 0.5) / factor - 0.5).clip(0, small.shape[axis] - 1)
-        before = position.astype(np.intp)
-        part = (position - before).astype(small.dtype)
-        rise = np.diff(small, axis=axis, append=small.take([-1], axis)).take(before, axis)
-        rise *= part if axis else part[:, None]
-        rise += small.take(before, axis)
-        small = rise
-    return small
+def blur(values: Tiled, sigmas: Sequence[float], coarse_sigma: float = 1.5) -> Tiled:
+    """Return a Gaussian mean. A wide one is taken on a grid where it is about `coarse_sigma`."""
+    grid = Grid.with_blocks(values.shape, [sigma / coarse_sigma for sigma in sigmas])
+    if grid.is_full:
+        return gaussian(values, sigmas)
+    return grid.enlarge(coarse_blur(values, sigmas, grid).cached()).map(_with_gaps_of, values)
 
 
-def coarsen(values: Floats, valid: Mask | None, factor: int) -> tuple[Floats, Mask | None]:
-    """Return block means of the valid pixels, and which blocks have any."""
-    if valid is None:
-        return shrink(values, factor), None
-    share = shrink(valid, factor)
-    return ratio(shrink(values * valid, factor), share), share > 0
+def coarse_blur(values: Tiled, sigmas: Sequence[float], grid: Grid) -> Tiled:
+    """Return the Gaussian mean on a grid, less the blur that shrinking and enlarging add."""
+    narrower = [
+        math.sqrt(max(sigma**2 - (factor**2 - 1) / 4, 0)) / factor
+        for sigma, factor in zip(sigmas, grid.factors, strict=True)
+    ]
+    return gaussian(grid.shrink(values), narrower)
 
 
-def ratio(total: Floats, weight: Floats) -> Floats:
-    return np.divide(total, weight, out=np.zeros_like(total), where=weight > 1e-12)
+def gaussian(values: Tiled, sigmas: Sequence[float]) -> Tiled:
+    weights = [
+        _gaussian_weights(min(sigma, 2 * size))
+        for sigma, size in zip(sigmas, values.shape, strict=True)
+    ]
+    if not any(halo := [len(half) - 1 for half in weights]):
+        return values
+    return values.map(partial(_gaussian, weights), halo=halo)
 
 
-def blur(values: Array, sigma: float, valid: Mask | None = None) -> Floats:
-    """Return a Gaussian mean. A wide one is taken on a shrunken copy."""
-    from scipy import ndimage
-
-    if sigma < 0.3:
-        return shrink(values, 1)
-    if valid is not None:
-        return ratio(blur(values * valid, sigma), blur(valid, sigma))
-    sigma = min(sigma, 2 * max(values.shape))
-    factor = max(1, min(int(sigma / 1.5), *values.shape))
-    small = ndimage.gaussian_filter(shrink(values, factor), sigma / factor, truncate=3)
-    return enlarge(small, factor, values.shape)
+def maximum(values: Tiled, widths: Sequence[float]) -> Tiled:
+    """Return the highest value in a box."""
+    radii = _radii(widths, values)
+    return values.map(partial(_extremes, radii, (1,)), halo=radii)
 
 
-def highest(values: Floats, width: float, valid: Mask | None) -> Floats:
-    """Return the maximum in a square, and 0 at left-out pixels."""
-    from scipy import ndimage
-
-    size = int(min(width, 2 * max(values.shape))) | 1
-    if valid is None:
-        return ndimage.maximum_filter(values, size)
-    return np.where(valid, ndimage.maximum_filter(np.where(valid, values, -np.inf), size), 0)
+def opening(values: Tiled, widths: Sequence[float], sign: int = 1) -> Tiled:
+    """Remove everything high that is narrower than a box, or everything low if `sign` is -1."""
+    radii = _radii(widths, values)
+    if not any(radii):
+        return values
+    return values.map(partial(_extremes, radii, (-sign, sign)), halo=[2 * r for r in radii])
 
 
-def opening(values: Floats, width: float, valid: Mask | None) -> Floats:
-    """Remove everything high that is narrower than `width`."""
-    return highest(-highest(-values, width, valid), width, valid)
+def slope_squared(values: Tiled, weights: Sequence[float]) -> Tiled:
+    """Return the sum of the squared central differences, each axis's with a weight."""
+
+    def on_tile(tile: Floats) -> Floats:
+        volume = as_volume(as_floats(tile))
+        by_axis = np.array([0, *weights][-3:], volume.dtype)
+        return _kernels().slope_squared(volume, by_axis).reshape(tile.shape)
+
+    return values.map(on_tile, halo=[1] * len(weights))
 
 
-def slope_squared(values: Floats, valid: Mask | None) -> Floats:
-    """Return squared central differences, without those that touch a left-out pixel."""
-    down, across = values[2:] - values[:-2], values[:, 2:] - values[:, :-2]
-    if valid is not None:
-        down *= valid[2:] & valid[1:-1] & valid[:-2]
-        across *= valid[:, 2:] & valid[:, 1:-1] & valid[:, :-2]
-    total = np.zeros_like(values)
-    total[1:-1] = np.square(down, out=down)
-    total[:, 1:-1] += np.square(across, out=across)
-    return total
+def dilation(mask: Tiled, radii: Sequence[float]) -> Tiled:
+    """Grow a mask by the ellipse, or ellipsoid, that has these radii."""
+    radii = [radius + ROUNDING for radius in radii]
+    halo = tuple(min(int(r), size - 1) for r, size in zip(radii, mask.shape, strict=True))
+    if not any(halo):
+        return mask
+    return mask.map(partial(_dilation, *_ellipsoid(tuple(radii), halo)), halo=halo)
 
 
-def on_edge(values: Array) -> Array:
-    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
+def _kernels() -> Any:
+    return kernels("steps.filter")
 
 
-def distance_from_centre(shape: tuple[int, ...]) -> Floats:
-    """Return 0 at the centre and 1 at the corners."""
-    y, x = (np.arange(side, dtype=np.float32) - (side - 1) / 2 for side in shape)
-    return np.sqrt(y[:, None] ** 2 + x**2) / max(float(np.hypot(y[0], x[0])), 1)
+def _radii(widths: Sequence[float], values: Tiled) -> list[int]:
+    return [
+        min(int(width + ROUNDING) // 2, size - 1)
+        for width, size in zip(widths, values.shape, strict=True)
+    ]
+
+
+def _gaussian_weights(sigma: float) -> Floats:
+    """Return the weights from the centre out."""
+    if sigma < NARROWEST_SIGMA:
+        return np.ones(1)
+    weights = np.exp(-0.5 * (np.arange(int(TRUNCATE * sigma + 0.5) + 1) / sigma) ** 2)
+    return weights / (2 * weights.sum() - 1)
+
+
+def _gaussian(weights: Sequence[Floats], tile: Array) -> Floats:
+    def convolved(values: Floats) -> Floats:
+        for axis, half in enumerate(weights):
+            if len(half) > 1:
+                values = _kernels().convolve(along(values, axis), half.astype(values.dtype))
+                values = values.reshape(tile.shape)
+        return values
+
+    values = as_floats(tile)
+    if not np.isnan(values.min()):
+        return convolved(values)
+    gaps = np.isnan(values)
+    # Written so that the weight is exactly 1 far from a gap, as in a tile that has none.
+    weight = 1 - convolved(gaps.astype(values.dtype))
+    weight[gaps] = np.nan
+    return convolved(np.where(gaps, 0, values)) / weight
+
+
+def _with_gaps_of(values: Floats, like: Array) -> Floats:
+    return np.where(np.isnan(like), like, values) if np.isnan(like.min()) else values
+
+
+def _extremes(radii: Sequence[int], signs: Sequence[int], tile: Floats) -> Floats:
+    """Take the maximum in a box for each sign that is 1, and the minimum for each that is -1."""
+    values = given = as_floats(tile)
+    number, rows = given.dtype.type, (-1, tile.shape[-1])
+    for sign in signs:
+        for axis, radius in enumerate(radii[:-1]):
+            values = _kernels().maximum_across(
+                along(values, axis), radius, number(1 if axis else sign)
+            )
+            values = values.reshape(tile.shape)
+        values = _kernels().maximum_along(
+            values.reshape(rows), radii[-1], number(sign), given.reshape(rows)
+        )
+        values = values.reshape(tile.shape)
+    return values
+
+
+@lru_cache(maxsize=16)
+def _ellipsoid(radii: tuple[float, ...], halo: tuple[int, ...]) -> tuple[Integers, Integers]:
+    """Return the moves across planes and rows that it holds, and how far along a row each goes."""
+    (deep, high, wide), (planes, rows, columns) = (1.0, *radii)[-3:], (0, *halo)[-3:]
+    z, y = np.mgrid[-planes : planes + 1, -rows : rows + 1].reshape(2, -1)
+    room = 1 - (z / deep) ** 2 - (y / high) ** 2
+    reaches = np.minimum(wide * np.sqrt(room[room >= 0]), columns).astype(np.int64)
+    order = np.argsort(-reaches)
+    return np.column_stack([z, y])[room >= 0][order], reaches[order]
+
+
+def _dilation(moves: Integers, reaches: Integers, tile: Mask) -> Mask:
+    words = np.pad(as_words(as_volume(tile)), [(0, 0), (0, 0), (0, 1)])
+    grown = _kernels().dilate_bits(words, moves, reaches).view(np.uint8)
+    return np.unpackbits(grown, -1, tile.shape[-1], "little").view(bool).reshape(tile.shape)

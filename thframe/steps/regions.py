@@ -1,30 +1,86 @@
 """Steps that keep or drop whole regions. Pixels that touch at a corner are one region."""
 
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial, reduce
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Integers, Mask
+from thframe.core.arrays import Floats, Mask
+from thframe.core.blocks import stored
+from thframe.core.compiling import kernels
 from thframe.core.component import option
 from thframe.core.image import Image
-from thframe.core.regions import label_regions
+from thframe.core.regions import Measure, Regions, area, on_border
+from thframe.core.runs import Runs
+from thframe.core.sampling import lines, sample
+from thframe.core.source import Source
 from thframe.core.step import RefineStep
-from thframe.steps.filters import distance_from_centre, on_edge
-from thframe.steps.plane import Plane, PlaneRefinement
+from thframe.core.tiled import Tiled, together
+from thframe.core.units import Length, Size
+from thframe.steps.base import MaskFilter, pixels
+from thframe.steps.estimates import median
+from thframe.steps.layout import as_floats, as_volume
 
-SAMPLED_SIDE = 512
+OUTLINE_PIXELS = 1 << 19  # read along each axis for the median step across an outline
+
+Sums = Mapping[str, Floats]
 
 
 @attrs.frozen(kw_only=True)
-class RegionFilter(PlaneRefinement):
-    def keeps(self, labels: Integers, mask: Mask, plane: Plane) -> Mask:
-        """Return whether to keep each label, from 0."""
+class RegionFilter(MaskFilter):
+    """Sums some measures over each region, and decides by those."""
+
+    #: Whether its measures depend on the mask as a whole, so that it cannot share a labelling.
+    measures_mask: ClassVar[bool] = False
+    #: Whether it picks one region, the first among equals.
+    picks_one: ClassVar[bool] = False
+
+    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
         raise NotImplementedError
 
-    def refine(self, mask: Mask, plane: Plane) -> Mask:
-        labels, _ = label_regions(mask, "YX")
-        kept = np.zeros_like(mask)
-        kept[mask] = self.keeps(labels, mask, plane)[labels[mask]]
-        return kept
+    def keeps(self, sums: Sums, image: Image) -> Mask:
+        raise NotImplementedError
+
+    def refine(self, mask: Tiled, part: Source) -> Tiled:
+        return RegionFilters(filters=(self,)).refine(mask, part)
+
+    def joined_with(self, later: RefineStep) -> RefineStep | None:
+        return RegionFilters(filters=(self,)).joined_with(later)
+
+
+@attrs.frozen(kw_only=True)
+class RegionFilters(MaskFilter):
+    """Filters in a row, for all of which the regions are labelled once."""
+
+    filters: tuple[RegionFilter, ...]
+
+    def joined_with(self, later: RefineStep) -> RefineStep | None:
+        if not isinstance(later, RegionFilter) or later.measures_mask:
+            return None
+        if type(later).spanned_axes is not type(self.filters[0]).spanned_axes:
+            return None
+        return RegionFilters(filters=(*self.filters, later))
+
+    def spanned_axes(self, image: Image) -> str:
+        return self.filters[0].spanned_axes(image)
+
+    def refine(self, mask: Tiled, part: Source) -> Tiled:
+        measures = {
+            (number, name): measure
+            for number, step in enumerate(self.filters)
+            for name, measure in step.measures(mask, part).items()
+        }
+        strides = [math.prod(mask.shape[axis + 1 :]) for axis in range(len(mask.shape))]
+        needs_order = any(step.picks_one for step in self.filters)
+        regions = Regions(mask, measures, strides=strides if needs_order else None)
+        kept = np.ones(regions.count, bool)
+        for number, step in enumerate(self.filters):
+            sums = {name: regions.sums.pop((n, name))[kept] for n, name in measures if n == number}
+            kept[kept] = step.keeps(sums, part.header)
+        return regions.mask(kept)
 
 
 @attrs.frozen(kw_only=True)
@@ -33,10 +89,13 @@ class RemoveSmall(RegionFilter):
 
     name = "remove-small"
 
-    area: float = option(1e-4, "The least area to keep, in square scales.", minimum=0)
+    area: float | Size = option(1e-4, "The least area, or volume, to keep.", minimum=0)
 
-    def keeps(self, labels: Integers, mask: Mask, plane: Plane) -> Mask:
-        return np.bincount(labels[mask]) >= self.area * plane.scale**2
+    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
+        return {"area": area}
+
+    def keeps(self, sums: Sums, image: Image) -> Mask:
+        return sums["area"] >= image.size_in_pixels(self.area)
 
 
 @attrs.frozen(kw_only=True)
@@ -44,23 +103,24 @@ class RemoveWeak(RegionFilter):
     """Drops regions with a blurred outline, such as show-through and haze."""
 
     name = "remove-weak"
+    measures_mask = True
 
     edge: float = option(
-        0.5, "The least mean slope on an outline, as a share of the median.", minimum=0
+        0.5, "The least mean slope on an outline, as a fraction of the median.", minimum=0
     )
 
-    def keeps(self, labels: Integers, mask: Mask, plane: Plane) -> Mask:
+    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
         # Steps across the outline, since a central difference is 0 on a line one pixel wide.
-        steps, sides = [], []
-        for before, after in (np.s_[:-1, 1:], (np.s_[:, :-1], np.s_[:, 1:])):
-            crossed = mask[before] != mask[after]
-            if plane.valid is not None:
-                crossed &= plane.valid[before] & plane.valid[after]
-            steps.append(np.abs(plane.values[before][crossed] - plane.values[after][crossed]))
-            sides.append(np.maximum(labels[before][crossed], labels[after][crossed]))
-        slopes, owners, count = np.concatenate(steps), np.concatenate(sides), labels.max() + 1
-        least = self.edge * np.median(slopes) if slopes.size else 0
-        return np.bincount(owners, slopes - least, count) >= 0
+        steps = [
+            _steps_across_outline(np.moveaxis(inside, axis, 0), np.moveaxis(values, axis, 0))
+            for axis in (-2, -1)
+            for inside, values in lines(together(mask, part.values), axis, OUTLINE_PIXELS)
+        ]
+        excess = partial(_outline_steps, self.edge * median(np.concatenate(steps)))
+        return {"excess": mask.map(excess, part.values, halo=[0, 1, 1][-len(mask.shape) :])}
+
+    def keeps(self, sums: Sums, image: Image) -> Mask:
+        return sums["excess"] >= 0
 
 
 @attrs.frozen(kw_only=True)
@@ -68,19 +128,20 @@ class RemoveFaint(RegionFilter):
     """Drops regions that barely differ from the background, as on a field with no object."""
 
     name = "remove-faint"
+    measures_mask = True
 
     contrast: float = option(
-        0.09, "The least difference of means, as a share of the background's.", minimum=0
+        0.09, "The least difference of means, as a fraction of the background's.", minimum=0
     )
 
-    def keeps(self, labels: Integers, mask: Mask, plane: Plane) -> Mask:
-        owners, rest = (
-            labels[mask],
-            plane.values[~mask if plane.valid is None else plane.valid & ~mask],
-        )
-        means = np.bincount(owners, plane.values[mask]) / np.maximum(np.bincount(owners), 1)
-        level = rest.mean() if rest.size else means
-        return np.abs(means - level) > self.contrast * np.abs(level)
+    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
+        rest = sample(mask.pointwise(lambda m, tile: np.where(m, np.nan, tile), part.values))
+        level = float(rest.mean(dtype=np.float64)) if len(rest) else np.nan
+        return {"area": area, "values": part.values, "level": lambda runs: runs.lengths * level}
+
+    def keeps(self, sums: Sums, image: Image) -> Mask:
+        light = sums["level"] - (image.black or 0) * sums["area"]
+        return np.abs(sums["values"] - sums["level"]) > self.contrast * np.abs(light)
 
 
 @attrs.frozen(kw_only=True)
@@ -88,18 +149,22 @@ class Central(RegionFilter):
     """Keeps the largest region, where pixels count less the farther they are from the centre."""
 
     name = "central"
+    picks_one = True
 
     spread: float = option(
-        0.4, "The share of the way to a corner at which they count 37%.", minimum=0.05
+        0.4, "The fraction of the way to a corner at which they count 37%.", minimum=0.05
     )
 
-    def keeps(self, labels: Integers, mask: Mask, plane: Plane) -> Mask:
-        step = max(1, min(mask.shape) // SAMPLED_SIDE)
-        sampled = labels[::step, ::step] if mask[::step, ::step].any() else labels
-        distance = distance_from_centre(sampled.shape)[sampled > 0].astype(np.float64)
-        weights = np.bincount(sampled[sampled > 0], np.exp(-np.square(distance / self.spread)))
-        weights = np.pad(weights, (0, labels.max() + 1 - len(weights)))
-        return np.arange(len(weights)) == weights.argmax()
+    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
+        offsets = [
+            (np.arange(size) - (size - 1) / 2) / pixel
+            for size, pixel in zip(mask.shape, pixels(part, "1px"), strict=True)
+        ]
+        reach = self.spread * max(float(np.linalg.norm([each[0] for each in offsets])), 1)
+        return {"weight": partial(_weight, [np.exp(-np.square(each / reach)) for each in offsets])}
+
+    def keeps(self, sums: Sums, image: Image) -> Mask:
+        return _greatest(sums["weight"].astype(np.float32))  # so that rounding breaks no tie
 
 
 @attrs.frozen(kw_only=True)
@@ -108,52 +173,77 @@ class DropCorners(RegionFilter):
 
     name = "drop-corners"
 
-    reach: float = option(
-        0.01, "How near counts as touching, in scales; frames are common.", minimum=0, maximum=100
+    reach: float | Length = option(
+        0.01, "How near counts as touching; frames are common.", minimum=0, maximum=100
     )
 
-    def keeps(self, labels: Integers, mask: Mask, plane: Plane) -> Mask:
-        side = 1 + int(self.reach * plane.scale)
-        ends = (slice(side), slice(-side, None))
-        kept = np.ones(labels.max() + 1, bool)
-        for rows in ends:
-            for columns in ends:
-                kept[labels[rows, columns]] = False
-        return kept
+    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
+        high, wide = (1 + int(reach) for reach in pixels(part, self.reach)[-2:])
+
+        def in_corner(runs: Runs) -> Mask:
+            rows, (height, width) = runs.indices[-1], runs.shape[-2:]
+            at_end = (runs.starts < wide) | (runs.stops > width - wide)
+            return at_end & ((rows < high) | (rows >= height - high))
+
+        return {"corner": in_corner}
+
+    def keeps(self, sums: Sums, image: Image) -> Mask:
+        return sums["corner"] == 0
 
 
 @attrs.frozen(kw_only=True)
-class Largest(RefineStep):
+class Largest(RegionFilter):
     """Keeps the largest region. In a Z stack, regions are joined across slices."""
 
     name = "largest"
+    picks_one = True
 
-    def apply(self, mask: Mask, image: Image) -> Mask:
-        kept = np.zeros_like(mask)
-        for window in image.planes("ZYX"):
-            labels, count = label_regions(mask[window], image.window(window).axes)
-            if count:
-                kept[window] = labels == np.bincount(labels[mask[window]]).argmax()
-        return kept
+    def spanned_axes(self, image: Image) -> str:
+        return "ZYX"
+
+    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
+        return {"area": area}
+
+    def keeps(self, sums: Sums, image: Image) -> Mask:
+        return _greatest(sums["area"])
 
 
 @attrs.frozen(kw_only=True)
-class FillHoles(PlaneRefinement):
+class FillHoles(MaskFilter):
     """Fills the background that the mask encloses."""
 
     name = "fill-holes"
 
-    area: float | None = option(
-        None, "The largest hole, in square scales; by default any.", minimum=0
-    )
+    area: float | Size | None = option(None, "The largest hole; by default any.", minimum=0)
 
-    def refine(self, mask: Mask, plane: Plane) -> Mask:
-        from scipy import ndimage
-
-        labels, count = ndimage.label(~mask)  # `binary_fill_holes` dilates over and over instead
-        filled = np.ones(count + 1, bool)
+    def refine(self, mask: Tiled, part: Source) -> Tiled:
+        mask = stored(mask)
+        measures = {"area": area, "border": on_border}
+        gaps = Regions(mask.map(np.logical_not), measures, diagonal=False)
+        is_hole = gaps.sums["border"] == 0
         if self.area is not None:
-            filled = np.bincount(labels.ravel()) <= self.area * plane.scale**2
-        filled[on_edge(labels)] = False
-        filled[0] = True
-        return filled.take(labels)
+            is_hole &= gaps.sums["area"] <= part.header.size_in_pixels(self.area)
+        return mask.map(np.logical_or, gaps.mask(is_hole)) if is_hole.any() else mask
+
+
+def _greatest(values: Floats) -> Mask:
+    return np.arange(len(values)) == (values.argmax() if len(values) else 0)
+
+
+def _weight(by_axis: Sequence[Floats], runs: Runs) -> Floats:
+    """Sum over each run the product of a weight for each axis."""
+    running = np.concatenate([[0], by_axis[-1].cumsum()])
+    across = [weights[index] for weights, index in zip(by_axis, runs.indices, strict=False)]
+    return reduce(np.multiply, across, running[runs.stops] - running[runs.starts])
+
+
+def _steps_across_outline(mask: Mask, values: Floats) -> Floats:
+    crossed = np.nonzero(mask[1:] != mask[:-1])
+    return np.abs(values[1:][crossed] - values[:-1][crossed])
+
+
+def _outline_steps(least: float, mask: Mask, values: Floats) -> Floats:
+    volume = as_volume(as_floats(values))
+    inside = as_volume(np.require(mask, requirements=["C", "W"]))
+    steps = kernels("steps.filter").outline_steps(inside, volume, volume.dtype.type(least))
+    return steps.reshape(mask.shape)

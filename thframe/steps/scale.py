@@ -1,22 +1,28 @@
 """Measure how wide the objects are."""
 
+import math
 import statistics
+from functools import partial
 
 import attrs
 import numpy as np
 
 from thframe.core.arrays import Floats, Integers
+from thframe.core.compiling import kernels
 from thframe.core.component import option
-from thframe.core.image import Image
-from thframe.core.step import PrepareStep
-from thframe.steps.estimates import roughness, sample
-from thframe.steps.plane import Plane, planes_of
+from thframe.core.source import Source
+from thframe.core.threads import thread_map
+from thframe.core.tiled import Tiled
+from thframe.steps.base import TiledPrepareStep
+from thframe.steps.estimates import ROUGHNESS_PIXELS, percentile, roughness_of_rows, up_to
 
 LAGS_PER_OCTAVE = 3
+MOST_PLANES = 32
+LINE_PIXELS = 1 << 21  # the most that are read along each axis
 
 
 @attrs.frozen(kw_only=True)
-class MeasureScale(PrepareStep):
+class MeasureScale(TiledPrepareStep):
     """Makes the objects' typical width, such as a stroke's, the scale of later steps.
 
     The mean squared difference between pixels grows with their distance until that passes the
@@ -24,30 +30,37 @@ class MeasureScale(PrepareStep):
     """
 
     name = "measure-scale"
+    may_set_scale = True
 
     exponent: float = option(
         0.5, "That power; a higher one favours fine structure.", above=0, below=2
     )
-    limit: float = option(0.5, "The widest object, as a share of the image's mean side.", above=0)
+    limit: float = option(
+        0.5, "The widest object, as a fraction of the image's mean side.", above=0
+    )
 
-    def apply(self, image: Image) -> Image:
-        planes = [plane for _, plane in planes_of(image)]
-        if widths := [width for plane in planes if (width := self._width(plane))]:
+    def run_on(self, image: Source) -> Source:
+        planes = image.split("YX", new_rows=True)
+        count = min(len(planes), MOST_PLANES)
+        numbers = [(2 * n + 1) * len(planes) // (2 * count) for n in range(count)]
+        if widths := list(filter(None, planes.each(self._width, numbers))):
             return image.replace(scale=statistics.median(widths))
-        # Only noise and shading show, so any object is small.
-        return image.replace(scale=max(min(planes[0].shape if planes else [0]) / 40, 4.0))
+        # Only noise and shading show, so any object is small, however large the field.
+        return image.replace(scale=float(np.clip(min(planes.parts.shape) / 40, 4, 25)))
 
-    def _width(self, plane: Plane) -> float | None:
+    def _width(self, plane: Source) -> float | None:
         octaves = np.arange(0, np.log2(max(0.75 * min(plane.shape), 2)), 1 / LAGS_PER_OCTAVE)
-        lags = np.unique(np.rint(2**octaves).astype(int))
+        lags = np.unique(np.rint(2**octaves).astype(np.int64))
+        widest = self.limit * plane.header.mean_side
+        lags = lags[: np.count_nonzero(lags <= widest) + 2]
         if len(lags) < 3:
             return None
-        variogram, pairs = _variogram(plane, lags)
+        variogram, pairs = _variogram(plane.values, lags)
         # White noise adds the same at every lag, give or take its sampling error.
         noise = variogram[0] * (1 + 6 / np.sqrt(pairs))
         score = np.maximum(variogram - noise, 0) / lags**self.exponent
         peaks = 1 + np.flatnonzero((score[1:-1] > score[:-2]) & (score[1:-1] >= score[2:]))
-        peaks = peaks[lags[peaks] <= self.limit * np.sqrt(plane.values.size)]
+        peaks = peaks[lags[peaks] <= widest]
         if not len(peaks):
             return None
         best = peaks[score[peaks].argmax()]
@@ -56,21 +69,27 @@ class MeasureScale(PrepareStep):
         return float(np.exp(np.average(np.log(lags[near]), weights=weights)))
 
 
-def _variogram(plane: Plane, lags: Integers) -> tuple[Floats, Floats]:
-    """Return the mean squared difference at each lag, and over how many pairs."""
-    values, valid = plane.values, plane.valid
+def _variogram(values: Tiled, lags: Integers) -> tuple[Floats, Floats]:
+    """Return the mean squared difference at each lag, to some scale, and over how many pairs."""
+    step = max(int(np.clip(min(values.shape) // 64, 1, 8)), math.ceil(values.size / LINE_PIXELS))
+    (rows,), (columns,) = thread_map(values.strided, [(step, 1), (1, step)])
+    few = rows[:: math.ceil(rows.size / ROUGHNESS_PIXELS)]
+    ascending = up_to(np.sort(few, axis=None), np.inf)
     # Glare is clipped, but never so near the noise that a lone object would be lost.
-    low, high = np.percentile(sample(values, valid), [2, 98]).tolist()
-    margin = max((high - low) / 2, 35 * roughness(values, valid)) or np.inf
-    step = int(np.clip(min(values.shape) // 64, 1, 8))
-    total, pairs = np.zeros((2, len(lags)))
-    for axes in ((0, 1), (1, 0)):
-        lines = values.transpose(axes)[:, ::step].clip(low - margin, high + margin, order="C")
-        usable = None if valid is None else np.ascontiguousarray(valid.transpose(axes)[:, ::step])
-        for i, lag in enumerate(lags):
-            change = lines[lag:] - lines[:-lag]
-            change = change if usable is None else change[usable[lag:] & usable[:-lag]]
-            total[i] += np.square(change, out=change).sum()
-            pairs[i] += change.size
+    low, high = percentile(ascending, 2), percentile(ascending, 98)
+    margin = max((high - low) / 2, 35 * roughness_of_rows([few]))
+    limits = (low - margin, high + margin) if margin else (-np.inf, np.inf)
+    sums = partial(_squared_differences, limits, margin or 1)
+    lines = [(rows, lags), (columns.reshape(1, -1), lags * columns.shape[1])]
+    total, pairs = np.sum(thread_map(sums, lines), axis=0)
     pairs = np.maximum(pairs, 1)
     return total / pairs, pairs
+
+
+def _squared_differences(
+    limits: tuple[float, float], unit: float, lines_and_shifts: tuple[Floats, Integers]
+) -> tuple[Floats, Floats]:
+    lines, shifts = lines_and_shifts
+    clipped = lines.clip(*limits, order="C")
+    clipped /= unit  # or the squares of tiny values would vanish
+    return kernels("steps.filter").squared_differences(clipped, shifts)

@@ -4,52 +4,60 @@ import math
 
 import attrs
 
-from thframe.core.arrays import Floats
 from thframe.core.component import option
-from thframe.steps.estimates import heights, roughness
-from thframe.steps.filters import TINY, blur, opening
-from thframe.steps.plane import Plane, PlaneFilter
+from thframe.core.sampling import sample
+from thframe.core.source import Source
+from thframe.core.tiled import Tiled
+from thframe.core.units import Length
+from thframe.steps.base import Filter, objects_high, pixels, times
+from thframe.steps.estimates import TINY, heights, roughness
+from thframe.steps.filters import blur, opening
 
 
 @attrs.frozen(kw_only=True)
-class Smooth(PlaneFilter):
+class Smooth(Filter):
     """Blurs with a Gaussian."""
 
     name = "smooth"
 
-    sigma: float = option(0.005, "Its deviation, in scales.", minimum=0, maximum=100)
+    sigma: float | Length = option(0.005, "Its standard deviation.", minimum=0, maximum=100)
 
-    def filter(self, plane: Plane) -> Floats:
-        return blur(plane.values, self.sigma * plane.scale, plane.valid)
+    def filter(self, part: Source) -> Tiled:
+        return blur(part.values, pixels(part, self.sigma), coarse_sigma=4)
 
 
 @attrs.frozen(kw_only=True)
-class Denoise(PlaneFilter):
+class Denoise(Filter):
     """After `flatten`, blurs just enough for the objects to stand clear of the noise."""
 
     name = "denoise"
 
     ratio: float = option(
-        20.0, "The objects' height to aim for, in deviations of the noise.", minimum=0, maximum=1e6
+        20.0,
+        "The objects' height to aim for, in standard deviations of the noise.",
+        minimum=0,
+        maximum=1e6,
     )
-    limit: float = option(0.1, "The widest blur, in scales.", minimum=0, maximum=100)
+    limit: float | Length = option(0.1, "The widest blur.", minimum=0, maximum=100)
 
-    def filter(self, plane: Plane) -> Floats:
-        upright, widest = plane.upright(plane.values), max(self.limit * plane.scale, 1.0)
+    def filter(self, part: Source) -> Tiled:
+        values, widest = part.values.cached(), pixels(part, self.limit, least=1)
         # Height is judged on a blurred copy, or the noise's own peaks would count as objects.
-        height = heights(blur(upright, widest, plane.valid), plane.valid, 0.5).typical
-        needed = self.ratio * roughness(upright, plane.valid) / max(height, TINY)
+        blurred = sample(blur(objects_high(part)(values), widest), glimpse=True)
+        needed = self.ratio * roughness(values) / max(heights(blurred, 0, 0.5).typical, TINY)
         sigma = needed / (2 * math.sqrt(math.pi))  # which divides white noise by `needed`
-        return blur(plane.values, min(sigma, widest), plane.valid)
+        return blur(values, times(min(sigma / widest[-1], 1), widest))
 
 
 @attrs.frozen(kw_only=True)
-class RemoveHair(PlaneFilter):
+class RemoveHair(Filter):
     """Paints over thin dark lines, by a gray closing."""
 
     name = "remove-hair"
 
-    width: float = option(0.015, "The thickest hair, in scales.", minimum=0, maximum=100)
+    width: float | Length = option(0.015, "The thickest hair.", minimum=0, maximum=100)
 
-    def filter(self, plane: Plane) -> Floats:
-        return -opening(-plane.values, self.width * plane.scale, plane.valid)
+    def filter(self, part: Source) -> Tiled:
+        return opening(
+            part.values, pixels(part, self.width), -1 if part.header.black is None else 1
+        )

@@ -1,40 +1,62 @@
 """Leave out what surrounds the picture: the rim of a lens, or the border of a scan."""
 
+from functools import partial
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Mask
+from thframe.core.arrays import Array, Floats, Mask
 from thframe.core.component import option
-from thframe.core.image import Image
-from thframe.core.step import PrepareStep
-from thframe.steps.estimates import sample
-from thframe.steps.filters import coarsen, distance_from_centre, enlarge
-from thframe.steps.morphology import grow
-from thframe.steps.plane import Plane, planes_of
+from thframe.core.regions import Regions
+from thframe.core.sampling import sample
+from thframe.core.source import Source
+from thframe.core.tiled import Tiled
+from thframe.core.units import Length
+from thframe.steps.base import TiledPrepareStep, pixels
+from thframe.steps.coarse import Grid, block_means
+from thframe.steps.estimates import percentile
+from thframe.steps.filters import dilation
 
 RINGS = 50
 
 
 @attrs.frozen(kw_only=True)
-class Surround(PrepareStep):
-    """Leaves out a surround that is dark in every colour."""
+class Surround(TiledPrepareStep):
+    """Leaves out a surround that is dark in every colour. It is found on a small copy."""
 
     takes_channels = True
+    #: The least number of pixels along a side of that copy.
+    small_side: ClassVar[int]
 
-    def inside(self, plane: Plane) -> Mask | None:
-        """Return the pixels to keep, or None if there is no surround."""
+    darkness: float
+    margin: float | Length
+
+    def surround(self, is_dark: Mask) -> Mask:
         raise NotImplementedError
 
-    def apply(self, image: Image) -> Image:
-        light = image.finite()
-        if image.has_channels:  # pigment dims some colours only
-            brightest = np.maximum.reduce(list(np.moveaxis(image.pixels, -1, 0)))
-            light = light.replace(pixels=brightest, axes=image.axes[:-1])
-        keep = np.ones(image.shape, bool)
-        for window, plane in planes_of(light):
-            if (inside := self.inside(plane)) is not None and inside.any():
-                keep[window] = inside.reshape(plane.image.shape)
-        return image.keeping(keep)
+    def run_on(self, image: Source) -> Source:
+        inside = image.split("YX", new_rows=True).map(lambda _, plane: self._inside(plane))
+        return image.keeping(inside)
+
+    def _inside(self, plane: Source) -> Tiled:
+        light, grid = self._small_light(plane)
+        found = self.surround(light < self.darkness * percentile(sample(Tiled.of(light)), 85))
+        if found.any():
+            radii = [0.5 + margin for margin in grid.in_blocks(pixels(plane, self.margin))]
+            found = dilation(Tiled.of(found), [max(radius, 1) for radius in radii]).load()
+        if not found.any() or found.all():
+            return Tiled.from_function(lambda _: None, plane.pixels)
+        outside = Tiled.of(found.astype(np.float32), backend=plane.pixels.backend)
+        return grid.enlarge(outside).map(lambda tile: tile < 0.5)
+
+    def _small_light(self, plane: Source) -> tuple[Floats, Grid]:
+        """Return the brightest channel's mean in each block, from two pixels along each side."""
+        step = max(min(plane.shape) // self.small_side // 2, 1)
+        pooled = 2 if min(plane.shape) >= 2 * self.small_side else 1
+        light = plane.pixels.pointwise(partial(_light, plane.header.black), *plane.arrays[1:])
+        (some,) = light.strided((step, step))
+        return block_means((pooled, pooled), some), Grid(plane.shape, (pooled * step,) * 2)
 
 
 @attrs.frozen(kw_only=True)
@@ -46,28 +68,25 @@ class FieldOfView(Surround):
     """
 
     name = "field-of-view"
+    small_side = 128
 
     darkness: float = option(
-        0.6, "The surround is under this share of the bright level.", above=0, below=1
+        0.6, "The surround is under this fraction of the bright level.", above=0, below=1
     )
-    margin: float = option(0.02, "How much more to leave out along its edge, in scales.", minimum=0)
+    margin: float | Length = option(0.02, "How much more to leave out along its edge.", minimum=0)
 
-    def inside(self, plane: Plane) -> Mask | None:
-        from scipy import ndimage
-
-        factor = max(1, min(plane.shape) // 128)
-        light, known = coarsen(plane.values, plane.valid, factor)
-        radius = distance_from_centre(light.shape)
-        is_dark = light < self.darkness * np.percentile(sample(light, known), 85)
-        labels, _ = ndimage.label(is_dark & (radius > 0.5))
-        surround = np.isin(labels, labels[radius > 0.95]) & (labels > 0)
-        ring = (radius * RINGS).astype(np.intp).ravel()
-        dark_rings = np.flatnonzero(2 * np.bincount(ring, surround.ravel()) > np.bincount(ring))
-        if not len(dark_rings):
-            return None
-        surround &= radius > dark_rings[0] / RINGS - 0.05
-        distance = ndimage.distance_transform_edt(~surround).astype(np.float32) * factor
-        return enlarge(distance, factor, plane.shape) > self.margin * plane.scale
+    def surround(self, is_dark: Mask) -> Mask:
+        radius = _distance_from_centre(is_dark.shape)
+        regions = Regions(
+            Tiled.of(is_dark & (radius > 0.5)), {"corner": Tiled.of(radius > 0.95)}, diagonal=False
+        )
+        found = regions.mask(regions.sums["corner"] > 0).load()
+        ring = (radius * RINGS).astype(np.intp)
+        pixels_on_ring = np.bincount(ring.ravel())
+        dark_rings = np.flatnonzero(
+            2 * np.bincount(ring[found], None, len(pixels_on_ring)) > pixels_on_ring
+        )
+        return found & (radius > (dark_rings[0] / RINGS - 0.05 if len(dark_rings) else np.inf))
 
 
 @attrs.frozen(kw_only=True)
@@ -75,24 +94,37 @@ class ScanBorder(Surround):
     """Leaves out the black border of a scan, along each side that is mostly black."""
 
     name = "scan-border"
+    small_side = 256
 
     darkness: float = option(
-        0.3, "The border is under this share of the bright level.", above=0, below=1
+        0.3, "The border is under this fraction of the bright level.", above=0, below=1
     )
-    margin: float = option(
-        0.005, "How much more to leave out along its edge, in scales.", minimum=0, maximum=100
+    margin: float | Length = option(
+        0.005, "How much more to leave out along its edge.", minimum=0, maximum=100
     )
 
-    def inside(self, plane: Plane) -> Mask | None:
-        factor = max(1, min(plane.shape) // 256)
-        light, known = coarsen(plane.values, plane.valid, factor)
-        is_dark = light < self.darkness * np.percentile(sample(light, known), 85)
+    def surround(self, is_dark: Mask) -> Mask:
         border = np.zeros_like(is_dark)
         for turns in range(4):
             dark, found = np.rot90(is_dark, turns), np.rot90(border, turns)
             if dark[0].mean() > 0.5:  # straight runs, so as not to spread through touching ink
                 found |= np.logical_and.accumulate(dark, axis=0)
-        if not border.any():
-            return None
-        border = grow(border, 1 + self.margin * plane.scale / factor)
-        return enlarge(border.astype(np.float32), factor, plane.shape) < 0.5
+        return border
+
+
+def _light(black: float | None, tile: Array, valid: Mask | None = None) -> Floats:
+    """Return how bright the brightest channel shows, and NaN where a pixel is left out."""
+    channels = list(np.moveaxis(tile, -1, 0)) if tile.ndim == 3 else [tile]
+    light = channels[0].astype(np.result_type(tile, np.float32))
+    for channel in channels[1:]:  # pigment dims some colours only
+        (np.maximum if black is None else np.minimum)(light, channel, out=light)
+    if black is not None:
+        light = black - light
+    known = np.isfinite(light) if valid is None else np.isfinite(light) & valid
+    return light if known.all() else np.where(known, light, np.nan)
+
+
+def _distance_from_centre(shape: tuple[int, ...]) -> Floats:
+    """Return 0 at the centre and 1 at the corners."""
+    y, x = (np.arange(side, dtype=np.float32) - (side - 1) / 2 for side in shape)
+    return np.sqrt(y[:, None] ** 2 + x**2) / max(float(np.hypot(y[0], x[0])), 1)

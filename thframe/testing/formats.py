@@ -11,7 +11,8 @@ from thframe.core.errors import InputError, OutputError
 from thframe.core.file_format import OutputImage, Reader, Writer, head_of
 from thframe.core.geometry import Geometry
 from thframe.core.histogram import Histogram
-from thframe.core.raster import Raster, tile
+from thframe.core.raster import Raster
+from thframe.core.windows import tiles, whole
 from thframe.io.detection import readers
 from thframe.io.reading import images_of
 from thframe.testing.expectations import expect, sample_images
@@ -85,7 +86,7 @@ def _outputs() -> Iterator[OutputImage]:
 
 
 def _in_bands(values: Array, axes: str) -> OutputImage:
-    bands = tile(values.shape, (1, 24, values.shape[-1])[-values.ndim :])
+    bands = tiles(whole(values.shape), (1, 24, values.shape[-1])[-values.ndim :])
     pieces = [(window, values[window]) for window in bands]
     return OutputImage(values.shape, axes, Geometry(), values.dtype != bool, lambda _: pieces)
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from thframe.core.image import Image
 from thframe.core.metric import Metric, Run
-from thframe.pipeline.segmentation import segment_image
+from thframe.core.source import Source
+from thframe.pipeline.running import Pipeline
 from thframe.recipe import load_recipe
 from thframe.testing.expectations import call_twice, expect, sample_images
 
@@ -39,7 +40,7 @@ def _check_score(metric: Metric, run: Run) -> None:
 
 
 def _run_on(image: Image) -> Run:
-    segmentation = segment_image(image, load_recipe("otsu"), seed=0)
+    segmentation = Pipeline(load_recipe("otsu")).segment(Source.of(image))
     mean = float(image.pixels.mean())
     return Run(
         thresholds=segmentation.result.thresholds,

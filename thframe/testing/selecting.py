@@ -10,7 +10,7 @@ from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.policy import decide
 from thframe.core.selection import Classes, Selection, Selector, Task
-from thframe.pipeline.solving import RecipeSolver
+from thframe.fitting.solver import RecipeSolver
 from thframe.recipe import Recipe, load_recipe
 from thframe.testing.expectations import call_twice, close, expect, sample_images
 

@@ -1,43 +1,43 @@
-"""Steps keep the image's shape, leave their input alone, and repeat themselves."""
+"""Steps keep the image's shape, leave their input alone, and are the same in tiles."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from thframe.core.arrays import Array, Mask
 from thframe.core.image import Image
-from thframe.core.step import PrepareStep, RefineStep
+from thframe.core.source import Source
+from thframe.core.step import PrepareStep, RefineStep, Step
+from thframe.core.tiled import Tiled
 from thframe.testing.expectations import call_twice, expect, sample_images
+from thframe.testing.tiling import in_tiles
 
 
 def check_prepare_step(step: PrepareStep) -> None:
-    for image in sample_images():
+    for image in _images():
         _check_prepared(step, _in_colour(image) if step.takes_channels else image)
 
 
-def _check_prepared(step: PrepareStep, image: Image) -> None:
-    def outcome(given: Image) -> Array:
-        """Return the gray values, with NaN for what is left out."""
-        changed = step.apply(given)
-        is_image = isinstance(changed, Image) and changed.shape == given.shape
-        expect(is_image, step, f"must return an Image of shape {given.shape}")
-        gray = changed.gray()
-        if gray.valid is None:
-            return gray.pixels.astype(float)
-        is_mask = gray.valid.shape == given.shape and gray.valid.dtype == np.bool_
-        expect(is_mask, step, f"must set valid to a boolean array of shape {given.shape}")
-        expect(np.isfinite(gray.pixels[gray.valid]).all(), step, "returned NaN or infinity")
-        return np.where(gray.valid, gray.pixels, np.nan)
+def check_refine_step(step: RefineStep) -> None:
+    for image in _images():
+        objects, chance = image.pixels > image.pixels.mean(), _chance(image)
+        masks = objects, chance < 0.5, chance < 0.002, chance > 0.002, chance < 0, chance >= 0
+        for mask in masks:
+            _check_refined(step, mask, image)
 
-    inputs = [image.pixels] if image.valid is None else [image.pixels, image.valid]
-    whole = call_twice(step, lambda: outcome(image), *inputs)
-    if image.valid is None:
-        expect(np.isfinite(whole).any(), step, "returned NaN, or left out every pixel")
-    else:
-        stay_out = np.isnan(whole[~image.valid]).all()
-        expect(stay_out, step, "brought back pixels that were left out; use image.replace")
-    if step.pointwise:
-        window = (slice(0, 12),) * len(image.shape)
-        same = np.allclose(outcome(image.window(window)), whole[window], equal_nan=True)
-        expect(same, step, "is declared pointwise, but a part of an image comes out differently")
+
+def _images() -> Iterator[Image]:
+    """Yield the usual samples, then some with room for a wide halo, and for one along Z and T."""
+    yield from (images := sample_images())
+    plane = images[0].pixels
+    yield Image(np.tile(plane, (3, 3)), "YX")
+    stack = np.stack([np.roll(plane[:32, :40], 3 * n, axis=1) for n in range(8)])
+    yield Image(stack, "ZYX", dimensions=3)
+    yield Image(stack, "TYX")
+
+
+def _chance(image: Image) -> Array:
+    return np.random.default_rng(0).random(image.shape)
 
 
 def _in_colour(image: Image) -> Image:
@@ -46,18 +46,48 @@ def _in_colour(image: Image) -> Image:
     return image.replace(pixels=np.stack(channels, axis=-1), axes=image.axes + "S")
 
 
-def check_refine_step(step: RefineStep) -> None:
-    for image in sample_images():
-        objects = image.pixels > image.pixels.mean()
-        for mask in (objects, np.zeros_like(objects), np.ones_like(objects)):
-            _check_refined(step, mask, image)
+def _in_thirds(image: Image) -> Source:
+    return in_tiles(image, tuple(size // 3 + 1 for size in image.shape))
+
+
+def _check_prepared(step: PrepareStep, image: Image) -> None:
+    def outcome(given: Source) -> Array:
+        """Return the gray values, with NaN for what is left out."""
+        gray = step.run_on(given).load().gray()
+        if gray.valid is None:
+            return gray.pixels.astype(float)
+        is_mask = gray.valid.shape == given.shape and gray.valid.dtype == np.bool_
+        expect(is_mask, step, f"must set valid to a boolean array of shape {given.shape}")
+        expect(np.isfinite(gray.pixels[gray.valid]).all(), step, "returned NaN or infinity")
+        return np.where(gray.valid, gray.pixels, np.nan)
+
+    inputs = [image.pixels] if image.valid is None else [image.pixels, image.valid]
+    whole = call_twice(step, lambda: outcome(Source.of(image)), *inputs)
+    if image.valid is None:
+        expect(np.isfinite(whole).any(), step, "returned NaN, or left out every pixel")
+    else:
+        stay_out = np.isnan(whole[~image.valid]).all()
+        expect(stay_out, step, "brought back pixels that were left out; use image.replace")
+    if step.runs_in_tiles:
+        rounding = 1e-6 * np.abs(np.nan_to_num(whole)).max()
+        tiled = outcome(_in_thirds(image))
+        _expect_alike(np.allclose(tiled, whole, rtol=0, atol=rounding, equal_nan=True), step)
 
 
 def _check_refined(step: RefineStep, mask: Mask, image: Image) -> None:
-    def outcome() -> Mask:
-        refined = step.apply(mask.copy(), image)
-        is_mask = getattr(refined, "shape", None) == mask.shape and refined.dtype == np.bool_
-        expect(is_mask, step, f"must return a boolean array of shape {mask.shape}")
-        return refined
+    def outcome(given: Source) -> Mask:
+        return step.run_on(Tiled.of(mask, backend=given.pixels.backend), given).load()
 
-    call_twice(step, outcome, image.pixels)
+    whole = call_twice(step, lambda: outcome(Source.of(image)), image.pixels)
+    if step.runs_in_tiles:
+        _expect_alike(np.array_equal(outcome(_in_thirds(image)), whole), step)
+
+
+def _expect_alike(are_alike: bool, step: Step) -> None:
+    claim = "is declared pointwise" if step.pointwise else "declares a halo"
+    expect(
+        are_alike,
+        step,
+        f"{claim}, but a part of an image comes out differently; widen `halo_pixels`, "
+        "and take what it needs of the whole image in `measure_image`",
+    )

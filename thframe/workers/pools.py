@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any
 
 from thframe import __version__
-from thframe.core.effort import expect_short_life
 from thframe.core.errors import InputError, PluginError, ThframeError
 from thframe.registry.declaration import describe_error
 
@@ -85,7 +84,7 @@ class LocalPool(_ExecutorPool):
     """
 
     def __init__(self, work: Work, workers: int, is_command: bool) -> None:
-        self._work, self._workers, self._is_command = work, workers, is_command
+        self._work, self._workers = work, workers
         self._fork = is_command and sys.platform == "linux"
         self._start()
 
@@ -140,7 +139,7 @@ class LocalPool(_ExecutorPool):
             self._executor = loky.ProcessPoolExecutor(
                 self._workers,
                 initializer=_start_worker,
-                initargs=(os.getpid(), self._is_command),
+                initargs=(os.getpid(),),
                 env=_ONE_THREAD,
             )
 
@@ -225,10 +224,10 @@ def _start_forked(parent: int, work: Work) -> None:
     global _inherited
     _inherited = work
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    _start_worker(parent, is_command=True)
+    _start_worker(parent)
 
 
-def _start_worker(parent: int, is_command: bool) -> None:
+def _start_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end if it is killed."""
     import threading
 
@@ -237,8 +236,6 @@ def _start_worker(parent: int, is_command: bool) -> None:
             time.sleep(0.1)
         os._exit(1)
 
-    if is_command:
-        expect_short_life()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()

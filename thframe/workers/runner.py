@@ -3,57 +3,45 @@
 import time
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 from thframe.core.errors import ThframeError
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
-from thframe.pipeline.choosing import Choice
+from thframe.core.source import Source
+from thframe.pipeline.label import Labelling
+from thframe.pipeline.prepare import prepare
 from thframe.pipeline.result import Result
-from thframe.pipeline.running import Method, Survey
-from thframe.pipeline.segmentation import Segmentation, apply_thresholds
-from thframe.pipeline.sources import Source, open_lazily, open_source
-from thframe.pipeline.thresholding import prepare, threshold_image
+from thframe.pipeline.running import Contribution, Pipeline
+from thframe.pipeline.segmentation import Segmentation
 from thframe.recipe import Recipe
 from thframe.registry.declaration import describe_error
+from thframe.sources.opening import Opener
 
-__all__ = ["Opener", "Runner", "Survey", "in_memory", "message_of", "threshold_together", "to_plot"]
+__all__ = ["Contribution", "Opener", "Runner", "message_of", "threshold_together"]
 
-
-class Opener(NamedTuple):
-    """How inputs are opened. The fields but the last are `thframe.segment`'s keywords."""
-
-    channel: int | str | None = None
-    roi: Any = None
-    ignore: float | None = None
-    axes: str | None = None
-    needs_colour: bool = True
-
-    def open(self, data: Any) -> Source:
-        """Leave the pixels of a large file on disk."""
-        return open_lazily(data, self.axes, self._choice())
-
-    def load(self, data: Any) -> Image | Histogram:
-        return open_source(data, self.axes, self._choice())
-
-    def _choice(self) -> Choice:
-        return Choice(self.channel, self.roi, self.ignore, self.needs_colour)
+Per = Literal["slice", "frame", "file", "all"]
 
 
 class Runner:
     """One recipe on one opened input."""
 
-    def __init__(self, recipe: Recipe, source: Source, interval: float | None = None) -> None:
-        self.recipe, self.source, self._interval = recipe, source, interval
+    def __init__(
+        self, recipe: Recipe, source: Source | Image | Histogram, interval: float | None = None
+    ) -> None:
+        self.source = Source.of(source) if isinstance(source, Image) else source
+        self.recipe, self._interval = recipe, interval
 
-    def run(self, seed: int, per: str = "file", shared: Result | None = None) -> Any:
+    def run(self, seed: int, per: Per = "file", shared: Result | None = None) -> Any:
         """Return an image's `Segmentation` or a histogram's `Result`, by `shared` if given."""
-        method = Method(self.recipe, seed, self._interval)
+        pipeline = Pipeline(self.recipe, seed, self._interval)
         if isinstance(source := self.source, Histogram):
-            return shared or method.threshold(source)
+            return shared or pipeline.threshold(source)
         if shared:
-            return method.apply(shared, source)
-        return method.segment_slices(source) if per == "slice" else method.segment(source)
+            return pipeline.apply(shared, source)
+        if per == "slice" or per == "frame":
+            return pipeline.segment_each(source, per)
+        return pipeline.segment(source)
 
     def results_in(self, made: Segmentation | Result, is_shared: bool) -> list[tuple[Result, Any]]:
         """Return each result in what `run` made, with this input's pixels in each class."""
@@ -64,11 +52,11 @@ class Runner:
             return [(made.result, made.counts)]
         if not self.recipe.refine:
             return [(result, result.counts) for result in made.results]
-        return [(part.result, part.counts) for _, part in made.parts()]
+        return list(zip(made.results, made.counts_by_result, strict=True))
 
-    def survey(self, seed: int, number: int, inputs: int) -> Survey:
+    def contribution(self, seed: int, number: int, inputs: int) -> Contribution:
         """Count one of several inputs, for `threshold_together`."""
-        return Method(self.recipe, seed).survey(self.source, number, inputs)
+        return Pipeline(self.recipe, seed).contribution(self.source, number, inputs)
 
     def threshold(self, seed: int) -> tuple[Result, float]:
         """Return the result of an input in memory, and its seconds. Seeds share the steps' work."""
@@ -77,12 +65,12 @@ class Runner:
             return self.run(seed), time.perf_counter() - start
         prepared, preparing = self._prepared
         start = time.perf_counter() - preparing
-        return threshold_image(prepared, self.recipe, seed), time.perf_counter() - start
+        return Pipeline(self.recipe, seed).select(prepared), time.perf_counter() - start
 
     def apply(self, result: Result) -> Segmentation:
         """Return the segmentation for what `threshold` found."""
-        assert isinstance(self.source, Image)
-        return apply_thresholds(result, self.prepared, self.source)
+        assert isinstance(self.source, Source)
+        return Segmentation(self.source, [result], Labelling(result, self._prepared[0]))
 
     def replay(self, thresholds: Iterable[float]) -> Segmentation:
         """Return the segmentation of a finished run, without searching again."""
@@ -93,31 +81,19 @@ class Runner:
 
     @property
     def prepared(self) -> Image:
-        return self._prepared[0]
+        return self._prepared[0].load()
 
     @cached_property
-    def _prepared(self) -> tuple[Image, float]:
-        assert isinstance(self.source, Image)
+    def _prepared(self) -> tuple[Source, float]:
+        assert isinstance(self.source, Source)
         start = time.perf_counter()
         return prepare(self.source, self.recipe), time.perf_counter() - start
 
 
 def threshold_together(
-    recipe: Recipe, seed: int, interval: float | None, surveys: Iterable[Survey]
+    recipe: Recipe, seed: int, interval: float | None, contributions: Iterable[Contribution]
 ) -> Result:
-    return Method(recipe, seed, interval).threshold_together(surveys)
-
-
-def in_memory(source: Source, purpose: str, advice: str) -> Source:
-    """Load a large image if it fits, and otherwise say what needed it and what to do."""
-    return source if isinstance(source, Image | Histogram) else source.loaded_for(purpose, advice)
-
-
-def to_plot(made: Segmentation | Result) -> Segmentation | Result:
-    """Return what a plot can hold: of slices the middle one, and of a large image its histogram."""
-    from thframe.pipeline.piecewise import LargeSegmentation
-
-    return made.preview() if isinstance(made, LargeSegmentation) else made
+    return Pipeline(recipe, seed, interval).threshold_together(contributions)
 
 
 def message_of(error: BaseException) -> str:

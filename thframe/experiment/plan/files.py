@@ -9,10 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from thframe.batch.inputs import find_inputs
-from thframe.batch.names import stem_of
 from thframe.core.errors import RecipeError
 from thframe.formats import is_table
-from thframe.io.detection import split_number
+from thframe.io.detection import split_number, stem_of
 
 _FIELD = re.compile(r"\{(\w*)\}")
 _FIELDS: dict[str, Callable[[Path], str]] = {

@@ -32,13 +32,14 @@ class DatasetItem(NamedTuple):
     foreground: Foreground | None
     channel: int | str | None
     ignore: float | None
+    pixel_size: str | None
 
     @property
     def files(self) -> list[Path]:
         return [path for path in (self.source, self.mask) if isinstance(path, Path)]
 
     def open(self) -> Example:
-        load = Opener(channel=self.channel, ignore=self.ignore).load
+        load = Opener(channel=self.channel, ignore=self.ignore, pixel_size=self.pixel_size).load
         if isinstance(self.source, Mixture):
             return Example(load(mixture_histogram(self.source)), None, crossings(self.source))
         if isinstance(self.source, int):
@@ -81,8 +82,8 @@ def list_items(dataset: Dataset, folder: Path) -> list[DatasetItem]:
         default = next((name for name in names if name not in GENERIC_FOLDERS), "images")
         sources = [(file.relative_to(root).as_posix(), file, masks.get(file)) for file in files]
     name = default if dataset.name is None else str(dataset.name)
-    settings = dataset.foreground, dataset.channel, dataset.ignore
-    return [DatasetItem(name, *source, *settings) for source in sources]
+    settings = dataset.foreground, dataset.channel, dataset.ignore, dataset.pixel_size
+    return [DatasetItem(name, item, data, mask, *settings) for item, data, mask in sources]
 
 
 def _read_truth(path: Path, data: Image | Histogram) -> Mask:
@@ -90,7 +91,7 @@ def _read_truth(path: Path, data: Image | Histogram) -> Mask:
 
     if isinstance(data, Histogram):
         raise InputError("the file is a histogram, which has no pixels to compare with a mask")
-    truth = read_mask(path)
+    truth = read_mask(path, data.axes)
     if truth.shape != data.shape:
         raise InputError(f"the mask {path.name} has shape {truth.shape}, the image {data.shape}")
     return truth

@@ -142,7 +142,8 @@ def _own_data(
     datasets = [entry for entry, _ in _entries(document, "data", "") if isinstance(entry, Mapping)]
     if images:
         first = datasets[0] if datasets else {}
-        kept = {key: first[key] for key in ("foreground", "channel", "ignore") if key in first}
+        settings = "foreground", "channel", "ignore", "pixel_size"
+        kept = {key: first[key] for key in settings if key in first}
         paths = [str(Path(path).absolute()) for path in images]
         datasets = [kept | {"images": paths, "masks": masks and str(Path(masks).absolute())}]
     return [merge(d, {"foreground": foreground}) if foreground else d for d in datasets]

@@ -9,6 +9,7 @@ from thframe.core.component import option
 from thframe.core.levels import MAX_LEVELS
 from thframe.core.metric import Metric
 from thframe.core.selection import Foreground
+from thframe.core.units import parse_pixel_size
 from thframe.recipe.structure import Fault
 
 MAX_RUNS = 5_000_000
@@ -59,6 +60,7 @@ class Dataset:
     foreground: Foreground | None = option(None, "Replaces each recipe's own.")
     channel: int | str | None = option(None, "The channel to use, by index or name.")
     ignore: float | None = option(None, "A pixel value to leave out, such as padding.")
+    pixel_size: str | None = option(None, "Such as 0.65um, in place of the files' own.")
 
     def __attrs_post_init__(self) -> None:
         given = [source for source in SOURCES if getattr(self, source)]
@@ -68,6 +70,8 @@ class Dataset:
             raise Fault(f"only images take masks, not {given[0]}", "masks")
         if self.channel is not None and not self.has_pixels:
             raise Fault(f"{given[0]} have no channels", "channel")
+        if self.pixel_size is not None:
+            parse_pixel_size(self.pixel_size)
 
     @property
     def has_pixels(self) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 
 from thframe import __version__
 from thframe.core.component import Component
-from thframe.core.effort import ITEMS_PER_THREAD, in_shares
 from thframe.core.metric import Metric
+from thframe.core.threads import ITEMS_PER_THREAD, map_slices
 from thframe.experiment.plan.items import DatasetItem
 from thframe.io.detection import split_number
 from thframe.outputs.digests import code_digest, digest, foreign_classes, input_digest
@@ -21,14 +21,14 @@ from thframe.recipe.structure import unstructure
 def item_digest(item: DatasetItem) -> str:
     """Digest an input by its content, not by its name or its date."""
     source = item.source.suffix if isinstance(item.source, Path) else item.source
-    settings = item.foreground, item.channel, item.ignore
+    settings = item.foreground, item.channel, item.ignore, *filter(None, [item.pixel_size])
     files = [split_number(path)[0] for path in item.files]
     return _digest(source, settings, [input_digest(path, sha256) for path in files])
 
 
 def item_digests(items: Sequence[DatasetItem]) -> list[str]:
     """Digest many inputs, on all cores."""
-    shares = in_shares(
+    shares = map_slices(
         lambda share: [*map(item_digest, items[share])], len(items), len(items) * ITEMS_PER_THREAD
     )
     return [each for share in shares for each in share]

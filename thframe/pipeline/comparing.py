@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from thframe.core.arrays import Array, Mask
-from thframe.core.effort import ITEMS_PER_THREAD, in_shares
 from thframe.core.selection import MAX_CLASSES
+from thframe.core.threads import ITEMS_PER_THREAD, map_slices
 
 LEFT_OUT = MAX_CLASSES
 BLOCK = 1 << 17  # a block stays in the cache while every threshold is compared with it
@@ -20,7 +20,7 @@ def split(pixels: Array, threshold: float, above: bool) -> Mask:
     if pixels.size < 2 * ITEMS_PER_THREAD:
         return compare(pixels, limit)
     mask = np.empty_like(pixels, np.bool_)
-    in_shares(lambda rows: compare(pixels[rows], limit, out=mask[rows]), len(pixels), pixels.size)
+    map_slices(lambda rows: compare(pixels[rows], limit, out=mask[rows]), len(pixels), pixels.size)
     return mask
 
 
@@ -35,7 +35,7 @@ def classify(pixels: Array, thresholds: Sequence[float]) -> Array:
             for limit in limits:
                 labels[block] += (flat[block] > limit).view(np.uint8)
 
-    in_shares(classify_share, flat.size, flat.size * len(limits))
+    map_slices(classify_share, flat.size, flat.size * len(limits))
     return labels.reshape(pixels.shape)
 
 

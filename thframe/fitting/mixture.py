@@ -8,7 +8,7 @@ from thframe.core.errors import PluginError
 from thframe.core.histogram import Histogram
 from thframe.core.mixture import Fit, FittedComponent, LeastSquaresObjective, Model, Objective
 from thframe.core.problem import Problem, Solution
-from thframe.pipeline.starts import starting_components
+from thframe.fitting.starts import starting_components
 
 
 class MixtureFitting:

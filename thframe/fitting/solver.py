@@ -33,7 +33,7 @@ class RecipeSolver:
         return spawned > 0 or self._rng.bit_generator.state != self._unused_state
 
     def fit(self, bins: Histogram, classes: int) -> Fit:
-        from thframe.pipeline.fitting import MixtureFitting
+        from thframe.fitting.mixture import MixtureFitting
 
         model, objective = self.recipe.model, self.recipe.objective
         if model is None or objective is None:

@@ -1,0 +1,134 @@
+"""A mask as its runs: the stretches of true pixels along its last axis."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Array, Floats, Integers, Mask
+from thframe.core.compiling import kernels, worth_compiling
+from thframe.core.windows import Box, Shape
+
+
+@attrs.define(eq=False, slots=False)
+class Runs:
+    """Runs in reading order. `rows` counts along all axes but the last, in C order."""
+
+    shape: Shape
+    rows: Integers
+    starts: Integers
+    stops: Integers
+
+    @classmethod
+    def of(cls, mask: Mask) -> "Runs":
+        rows = mask.reshape(-1, mask.shape[-1])
+        if worth_compiling(mask.size * 1e-9):
+            return cls(mask.shape, *kernels("core.run").find_runs(as_words(rows)))
+        row, column = np.diff(rows, prepend=False, append=False).nonzero()
+        return cls(mask.shape, row[::2].copy(), column[::2].copy(), column[1::2].copy())
+
+    @classmethod
+    def concatenate(cls, some: Sequence["Runs"]) -> tuple["Runs", Integers]:
+        """Return the runs of several tiles in reading order, and where each was among them."""
+        columns = zip(*((runs.rows, runs.starts, runs.stops) for runs in some), strict=True)
+        unordered = cls(some[0].shape, *map(np.concatenate, columns))
+        order = np.argsort(unordered.first_pixels(), kind="stable")
+        return unordered[order], order
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, which: Any) -> "Runs":
+        return Runs(self.shape, self.rows[which], self.starts[which], self.stops[which])
+
+    @property
+    def lengths(self) -> Integers:
+        return self.stops - self.starts
+
+    @cached_property
+    def indices(self) -> tuple[Integers, ...]:
+        """Each run's index along every axis but the last."""
+        if len(self.shape) == 2:
+            return (self.rows,)
+        return np.unravel_index(self.rows, self.shape[:-1]) if len(self.shape) > 2 else ()
+
+    def first_pixels(self, strides: Sequence[int] | None = None) -> Integers:
+        """Return where each run starts in the mask flattened in C order, or with other strides."""
+        if strides is None:
+            return self.rows * self.shape[-1] + self.starts
+        indices = (*self.indices, self.starts)
+        return np.add.reduce(
+            [index * stride for index, stride in zip(indices, strides, strict=True)]
+        )
+
+    def placed(self, box: Box, shape: Shape) -> "Runs":
+        """Return these runs of a tile as runs of the whole mask."""
+        indices = [index + span.start for index, span in zip(self.indices, box, strict=False)]
+        rows = _flat(indices, shape[:-1]) if indices else self.rows
+        return Runs(shape, rows, self.starts + box[-1].start, self.stops + box[-1].start)
+
+    def touch(self, faces: Sequence[tuple[bool, bool]]) -> Mask:
+        """Say which runs touch a face of the mask, given for each axis which of its two count."""
+        touches = np.zeros(len(self), bool)
+        lows, highs = (*self.indices, self.starts), (*self.indices, self.stops - 1)
+        for (first, last), low, high, size in zip(faces, lows, highs, self.shape, strict=True):
+            if first:
+                touches |= low == 0
+            if last:
+                touches |= high == size - 1
+        return touches
+
+    def label(
+        self,
+        joined: Sequence[bool] | None = None,
+        diagonal: bool = True,
+        owners: Integers | None = None,
+        count: int | None = None,
+    ) -> tuple[Integers, int]:
+        """Return each run's region, from 0 in reading order, and how many there are.
+
+        Runs touch only along the axes that are `joined`, and by default along all. If they belong
+        to `count` `owners`, it is those that are numbered.
+        """
+        spaced = [size + 1 for size in self.shape]  # so that no row runs on into the next
+        strides = [math.prod(spaced[axis + 1 :]) for axis in range(len(spaced) - 1)]
+        reaches = [(-1, 0, 1) if joins else (0,) for joins in joined or [True] * len(spaced)]
+        moves = [m for m in product(*reaches[:-1]) if diagonal or sum(map(abs, m)) == 1]
+        shifts = np.array([sum(map(int.__mul__, move, strides)) for move in moves], np.int64)
+        line = _flat(self.indices, spaced[:-1]) * spaced[-1] if self.indices else 0
+        return kernels("core.run").join_runs(
+            line + self.starts,
+            line + self.stops,
+            np.arange(len(self)) if owners is None else owners,
+            len(self) if count is None else count,
+            shifts[shifts > 0],
+            int(diagonal),
+        )
+
+    def sums(self, values: Array) -> Floats:
+        """Return the sum of the values under each run."""
+        floats = np.require(values, np.float64 if values.itemsize > 4 else np.float32, ["C", "W"])
+        rows = floats.reshape(-1, self.shape[-1])
+        return kernels("core.run").sum_runs(rows, self.rows, self.starts, self.stops)
+
+    def as_mask(self) -> Mask:
+        mask = np.zeros(self.shape, bool)
+        rows = mask.reshape(-1, self.shape[-1])
+        kernels("core.run").paint_runs(rows, self.rows, self.starts, self.stops)
+        return mask
+
+
+def as_words(mask: Mask) -> Array:
+    """Return a mask's last axis as 64-bit words, lowest bit first, with at least one bit spare."""
+    width = mask.shape[-1]
+    words = np.zeros((*mask.shape[:-1], width // 64 + 1), "<u8")
+    words.view(np.uint8)[..., : -(-width // 8)] = np.packbits(mask, axis=-1, bitorder="little")
+    return words
+
+
+def _flat(indices: Sequence[Integers], shape: Sequence[int]) -> Integers:
+    return indices[0] if len(indices) == 1 else np.ravel_multi_index(indices, shape)

@@ -1,0 +1,57 @@
+"""A bounded sample of an array. It depends on the shape alone, never on how that is stored."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from thframe.core.arrays import Floats
+from thframe.core.plan import Tile
+from thframe.core.tiled import Tiled
+from thframe.core.windows import Box, Shape, spread_windows, whole
+
+#: Of a larger array, only windows with this many pixels in all are computed for a sample.
+SEEN_PIXELS = 1 << 24
+#: The same, for values that would be computed for the sample alone.
+GLIMPSED_PIXELS = 1 << 20
+FEWEST, USUAL, MOST = 1000, 30_000, 1 << 17
+
+
+def sample(values: Tiled, glimpse: bool = False) -> Floats:
+    """Return the values on a grid, ascending and without NaN: plenty for any percentile."""
+    for windows, steps in _ever_finer_grids(
+        values.shape, GLIMPSED_PIXELS if glimpse else SEEN_PIXELS
+    ):
+        some = np.concatenate([part.ravel() for part in values.strided(steps, windows)])
+        some.sort()
+        some = some[: some.searchsorted(some.dtype.type(np.inf))]
+        if len(some) >= FEWEST:
+            break
+    return some
+
+
+def lines(values: Tiled, axis: int, pixels: int, least_step: int = 1) -> list[Tile]:
+    """Return evenly spread lines along an axis, with about that many pixels in all."""
+    across = max(len(values.shape) - 1, 1)
+    step = max(int(max(min(values.size, SEEN_PIXELS) / pixels, least_step) ** (1 / across)), 1)
+    steps = [step] * len(values.shape)
+    steps[axis] = 1
+    return values.strided(tuple(steps), _windows(values.shape, SEEN_PIXELS))
+
+
+def _windows(shape: Shape, pixels: int) -> list[Box]:
+    if math.prod(shape) <= pixels:
+        return [whole(shape)]
+    count = max(math.isqrt(pixels) // 64, 1)  # so more pixels make both more and larger windows
+    return spread_windows(shape, count, pixels // count)
+
+
+def _ever_finer_grids(shape: Shape, most_seen: int) -> Iterator[tuple[list[Box], Shape]]:
+    """The finer ones are for an image of which nearly all is left out."""
+    seen, power = min(math.prod(shape), most_seen), 1 / len(shape)
+    step = int(max(min(seen / USUAL, 25), seen / MOST, 1) ** power)
+    yield _windows(shape, most_seen), (step,) * len(shape)
+    step *= math.ceil((math.prod(shape) / seen) ** power)
+    while step > 1:
+        step = max(step // 5, 1)
+        yield [whole(shape)], (step,) * len(shape)

@@ -1,0 +1,1 @@
+"""Lend a recipe's model, objective and optimizer to its selector."""

@@ -1,0 +1,124 @@
+"""From thresholds to a mask and labels."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Protocol
+
+import numpy as np
+
+from thframe.core.arrays import Array, Mask
+from thframe.core.blocks import stored
+from thframe.core.source import Source, Split
+from thframe.core.tiled import Tiled
+from thframe.pipeline.comparing import LEFT_OUT, classify, split
+from thframe.pipeline.refine import refine
+from thframe.pipeline.result import Result
+
+
+class Layers(Protocol):
+    """The arrays of a segmentation, each in tiles."""
+
+    @property
+    def prepared(self) -> Source: ...
+
+    @property
+    def mask(self) -> Tiled: ...
+
+    @property
+    def labels(self) -> Tiled: ...
+
+    def store_mask(self) -> None:
+        """Compute the mask once, for all that will read it, if that is costly."""
+
+
+class Labelling:
+    """One result applied to a prepared image. If that is what was counted, `is_counted` says so."""
+
+    def __init__(self, result: Result, prepared: Source, is_counted: bool = False) -> None:
+        may_have_gaps = prepared.valid is not None or prepared.header.pixels.dtype.kind == "f"
+        if may_have_gaps and is_counted and result.histogram.total == prepared.pixels.size:
+            prepared = Source(prepared.header, prepared.pixels, None, prepared.nan_is_left_out)
+        elif may_have_gaps:
+            prepared = prepared.finite()
+        self.prepared, self._recipe, self._thresholds = prepared, result.recipe, result.thresholds
+        self._is_high = result.recipe.stored_side(prepared.header.black is not None) == "bright"
+        marking = partial(_mask, self._thresholds, self._is_high)
+        self.mask = prepared.pixels.apply(marking, *prepared.arrays[1:])
+        if self._thresholds and self._recipe.refine:
+            self.mask = refine(self.mask, prepared, self._recipe.refine)
+
+    @cached_property
+    def labels(self) -> Tiled:
+        valid = self.prepared.arrays[1:]
+        if len(self._thresholds) < 2:
+            is_low = not self._is_high and bool(self._thresholds)
+            return self.mask.apply(partial(_two_labels, is_low), *valid)
+        many = partial(_many_labels, self._thresholds, self._is_high, bool(self._recipe.refine))
+        return self.mask.apply(many, self.prepared.pixels, *valid)
+
+    def store_mask(self) -> None:
+        if self._recipe.prepare or self._recipe.refine:
+            self.mask = stored(self.mask)
+
+
+class StackedLabelling:
+    """The layers of an image whose slices or frames each have their own."""
+
+    def __init__(self, parts: Split, layers: Callable[[int, Source], Layers]) -> None:
+        self._parts, self._layers = parts, layers
+        self.mask = parts.map(lambda number, part: layers(number, part).mask)
+
+    @cached_property
+    def prepared(self) -> Source:
+        layers = self._layers
+        values = self._parts.map(lambda number, part: layers(number, part).prepared.values).cached()
+        middle = layers(len(self._parts) // 2, self._parts.loaded(len(self._parts) // 2)).prepared
+        header = middle.with_values(middle.values).header.replace(axes=self._parts.source.axes)
+        blank = np.broadcast_to(header.pixels.flat[0], values.shape)
+        stacked = Source(header.replace(pixels=blank), values, None, nan_is_left_out=True)
+        return stacked.keeping(values.map(np.isfinite))
+
+    @cached_property
+    def labels(self) -> Tiled:
+        layers = self._layers
+        return self._parts.map(lambda number, part: layers(number, part).labels)
+
+    def store_mask(self) -> None:
+        self.mask = stored(self.mask)
+
+
+def _mask(
+    thresholds: Sequence[float], is_high: bool, pixels: Array, valid: Mask | None = None
+) -> Mask:
+    if not thresholds:
+        return np.zeros(pixels.shape, np.bool_)
+    mask = split(pixels, thresholds[-1 if is_high else 0], is_high)
+    if valid is not None:
+        mask &= valid
+    return mask
+
+
+def _two_labels(is_low: bool, mask: Mask, valid: Mask | None = None) -> Array:
+    return _with_left_out((mask != is_low).view(np.uint8), valid)
+
+
+def _many_labels(
+    thresholds: Sequence[float],
+    is_high: bool,
+    is_refined: bool,
+    mask: Mask,
+    pixels: Array,
+    valid: Mask | None = None,
+) -> Array:
+    labels = classify(pixels, thresholds)
+    if is_refined:  # what a step took from the foreground joins the class next to it
+        top = len(thresholds)
+        labels = labels.clip(0, top - 1) if is_high else labels.clip(1, top)
+        labels[mask] = top if is_high else 0
+    return _with_left_out(labels, valid)
+
+
+def _with_left_out(labels: Array, valid: Mask | None) -> Array:
+    if valid is not None:
+        labels[~valid] = LEFT_OUT
+    return labels

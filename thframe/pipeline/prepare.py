@@ -1,0 +1,51 @@
+"""Run a recipe's `prepare` steps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from thframe.core.errors import InputError
+from thframe.core.image import Image
+from thframe.core.policy import SAFE_MAGNITUDE
+from thframe.core.source import Source
+from thframe.core.step import PrepareStep
+from thframe.recipe import Recipe
+
+LEAST_FILTERED = 1e-24
+MOST_IN_FLOAT32 = 1e12  # steps sum squares
+
+
+def prepare(image: Source, recipe: Recipe, steps: Sequence[PrepareStep] | None = None) -> Source:
+    """Return the gray image that all of the recipe's steps make, or some of them."""
+    steps = recipe.prepare if steps is None else steps
+    if steps or recipe.refine:
+        has_volumes = "Z" in image.axes and image.shape[image.axes.index("Z")] > 1
+        dimensions = recipe.dimensions if has_volumes else 2
+        side = recipe.stored_side(image.header.black is not None)
+        image = image.replace(foreground=side, dimensions=dimensions)
+    if not all(step.pointwise for step in steps):
+        image = _fit_for_filters(image)
+    for step in steps:
+        image = step.run_on(image if step.takes_channels else image.gray().finite())
+    return image.gray().cached()
+
+
+def _fit_for_filters(image: Source) -> Source:
+    """Widen floats that would overflow in a step, and refuse those that no float type can take."""
+    if image.header.pixels.dtype.kind != "f":
+        return image
+    magnitude = max(image.gather(_magnitude))
+    if magnitude and not LEAST_FILTERED <= magnitude <= SAFE_MAGNITUDE:
+        raise InputError(
+            f"the image's values reach {magnitude:.3g}, but steps need {LEAST_FILTERED:g} to "
+            f"{SAFE_MAGNITUDE:g}; rescale it, or leave out a no-data value with `ignore`"
+        )
+    if magnitude < MOST_IN_FLOAT32:
+        return image
+    return image.map(lambda tile: tile.replace(pixels=tile.pixels.astype(np.float64, copy=False)))
+
+
+def _magnitude(image: Image) -> float:
+    kept = image.finite().valid
+    counted = image.pixels if kept is None else image.pixels[kept]
+    return max(-float(counted.min(initial=0)), float(counted.max(initial=0)))

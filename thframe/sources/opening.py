@@ -1,0 +1,89 @@
+"""Turn what a caller passes into a source or a histogram."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from thframe.core.arrays import Array
+from thframe.core.errors import InputError
+from thframe.core.histogram import Histogram
+from thframe.core.image import Image
+from thframe.core.source import Source
+from thframe.core.units import with_pixel_size
+
+
+class Opener(NamedTuple):
+    """How inputs are opened. The fields but the last are `thframe.segment`'s keywords."""
+
+    channel: int | str | None = None
+    roi: Any = None
+    ignore: float | None = None
+    axes: str | None = None
+    pixel_size: str | Sequence[str] | None = None
+    #: False if the caller will only ever look at gray values.
+    needs_colour: bool = True
+
+    def open(self, data: Any) -> Source | Histogram:
+        """Leave a Dask array, or a large stored one, where it is."""
+        opened, channel = data, self.channel
+        if isinstance(data, str | os.PathLike):
+            from thframe.io.reading import open_file
+
+            opened = open_file(data, self.axes)
+        if isinstance(opened, Histogram):
+            return self._of_histogram(opened)
+        if isinstance(opened, Image):
+            source = Source.of(opened)
+        elif hasattr(opened, "stored_axes") or getattr(opened, "chunks", None):
+            from thframe.sources.stored import open_stored
+
+            is_gray_enough = not self.needs_colour and self.ignore is None
+            source, channel = open_stored(opened, self.axes, channel, is_gray_enough)
+        else:
+            source = Source.of(Image.from_array(opened, self.axes))
+        if channel is not None:
+            source = source.map(partial(Image.channel, which=channel))
+        if self.ignore is not None:
+            source = source.map(partial(_without_value, self.ignore))
+        if self.pixel_size is not None:
+            geometry = with_pixel_size(source.header.geometry, self.pixel_size)
+            source = source.replace(geometry=geometry)
+        if self.roi is None:
+            return source
+        from thframe.sources.roi import within_roi
+
+        return within_roi(source, self.roi, data)
+
+    def load(self, data: Any) -> Image | Histogram:
+        opened = self.open(data)
+        return opened if isinstance(opened, Histogram) else opened.load_if_it_fits()
+
+    def _of_histogram(self, histogram: Histogram) -> Histogram:
+        if self.roi is not None or self.channel is not None:
+            raise InputError("a histogram has no pixels, so it takes no roi and no channel")
+        if self.ignore is None:
+            return histogram
+        return histogram[_differs(histogram.values, self.ignore)]
+
+
+def with_pixels(opened: Source | Histogram) -> Source:
+    if isinstance(opened, Histogram):
+        raise InputError("a histogram has no pixels to segment; use thframe.threshold")
+    return opened
+
+
+def _without_value(ignored: Any, image: Image) -> Image:
+    differs = _differs(image.pixels, ignored)
+    return image.keeping(np.asarray(differs.any(axis=-1)) if image.has_channels else differs)
+
+
+def _differs(values: Array, ignored: Any) -> Array:
+    # As a Python number it is rounded to the pixels' type, as a no-data value was when stored.
+    ignored = ignored.item() if isinstance(ignored, np.generic) else ignored
+    if not isinstance(ignored, int | float):
+        raise InputError(f"ignore must be one number, not {ignored!r}; for more, give a roi")
+    with np.errstate(over="ignore"):
+        return values != ignored

@@ -1,0 +1,281 @@
+"""Compiled filters. NaN marks a pixel that is left out.
+
+A filter along one axis sees its array as (before, along, after). None reorders its sums, so a pixel
+comes out the same in any tile.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from thframe.core.arrays import Array, Floats, Integers, Mask
+from thframe.core.jit import REORDER, kernel
+
+#: A scalar of the array's own type, since a Python float would widen every product.
+Number = Any
+
+
+@kernel(inline="always")
+def _reflected(index: int, size: int) -> int:
+    if 0 <= index < size:
+        return index
+    index %= 2 * size
+    return index if index < size else 2 * size - 1 - index
+
+
+@kernel()
+def _scale(out: Floats, values: Floats, weight: Number) -> None:
+    for i in range(len(out)):
+        out[i] = weight * values[i]
+
+
+@kernel()
+def _add_pair(out: Floats, a: Floats, b: Floats, weight: Number) -> None:
+    for i in range(len(out)):
+        out[i] += weight * (a[i] + b[i])
+
+
+@kernel()
+def convolve(values: Floats, weights: Floats) -> Floats:
+    """Filter along the middle axis, mirrored at its ends. The weights run from the centre out."""
+    before, size, after = values.shape
+    out, radius = np.empty_like(values), len(weights) - 1
+    line = np.empty(size + 2 * radius, values.dtype)
+    for b in range(before):
+        if after > 1:
+            for at in range(size):
+                _scale(out[b, at], values[b, at], weights[0])
+                for k in range(1, radius + 1):
+                    low, high = _reflected(at - k, size), _reflected(at + k, size)
+                    _add_pair(out[b, at], values[b, low], values[b, high], weights[k])
+            continue
+        row, filtered = values[b].reshape(size), out[b].reshape(size)
+        _scale(line[radius : radius + size], row, values.dtype.type(1))
+        for k in range(radius):
+            line[k] = row[_reflected(k - radius, size)]
+            line[radius + size + k] = row[_reflected(size + k, size)]
+        _scale(filtered, line[radius:], weights[0])
+        for k in range(1, radius + 1):
+            _add_pair(filtered, line[radius - k :], line[radius + k :], weights[k])
+    return out
+
+
+@kernel()
+def _greater(out: Floats, a: Floats, b: Floats, sign: Number) -> None:
+    """Put out the greater of `a`, and of `b` times the sign unless that is NaN."""
+    for i in range(len(out)):
+        other = sign * b[i]
+        out[i] = other if other > a[i] else a[i]
+
+
+@kernel()
+def maximum_across(values: Floats, radius: int, sign: Number) -> Floats:
+    """Return the running maximum of `sign * values` along the middle axis (van Herk 1992)."""
+    before, size, after = values.shape
+    width, one = 2 * radius + 1, values.dtype.type(1)
+    out = np.empty_like(values)
+    nothing = np.full(after, -np.inf, values.dtype)
+    tails, heads = np.empty((width, after), values.dtype), np.empty((2, after), values.dtype)
+    for b in range(before):
+        for first in range(-radius, size - radius, width):
+            tail = nothing
+            for k in range(width - 1, -1, -1):
+                row = values[b, first + k] if 0 <= first + k < size else nothing
+                _greater(tails[k], tail, row, sign if 0 <= first + k < size else one)
+                tail = tails[k]
+            head = nothing
+            for k in range(min(width, size - radius - first)):
+                if k and first + width + k - 1 < size:
+                    _greater(heads[k % 2], head, values[b, first + width + k - 1], sign)
+                    head = heads[k % 2]
+                _greater(out[b, first + radius + k], tails[k], head, one)
+    return out
+
+
+@kernel()
+def maximum_along(values: Floats, radius: int, sign: Number, like: Floats) -> Floats:
+    """Return `sign` times the running maximum along rows, and NaN where `like` is."""
+    rows, size = values.shape
+    width, one = 2 * radius + 1, values.dtype.type(1)
+    out = np.empty_like(values)
+    padded = np.full(size + 2 * radius, -np.inf, values.dtype)
+    spare, nothing = np.empty((2, len(padded)), values.dtype), padded.copy()
+    for r in range(rows):
+        _greater(padded[radius : radius + size], nothing, values[r], one)
+        line, span, turn = padded, 1, 0
+        while 2 * span <= width:  # each round doubles the span that an entry covers
+            doubled = spare[turn][: len(line) - span]
+            _greater(doubled, line, line[span:], one)
+            line, span, turn = doubled, 2 * span, 1 - turn
+        filtered, later, centres = out[r], line[width - span :], like[r]
+        for i in range(size):
+            highest = sign * (later[i] if later[i] > line[i] else line[i])
+            filtered[i] = highest if centres[i] == centres[i] else centres[i]
+    return out
+
+
+@kernel(inline="always")
+def _mean_of_blocks(out: Floats, totals: Floats, counts: Floats, width: int) -> None:
+    for x in range(len(out)):
+        total = count = out.dtype.type(0)
+        for k in range(width):
+            total += totals[np.uint64(x * width + k)]
+            count += counts[np.uint64(x * width + k)]
+        out[x] = total / count
+
+
+@kernel()
+def block_means(values: Floats, depth: int, height: int, width: int) -> Floats:
+    """Return the mean of each block of a volume."""
+    planes, rows, columns = values.shape
+    out = np.empty((-(-planes // depth), -(-rows // height), -(-columns // width)), values.dtype)
+    totals = np.empty(out.shape[2] * width, values.dtype)
+    counts, zero, one = totals.copy(), values.dtype.type(0), values.dtype.type(1)
+    for z in range(out.shape[0]):
+        for y in range(out.shape[1]):
+            totals.fill(0)
+            counts.fill(0)
+            for plane in range(z * depth, min(z * depth + depth, planes)):
+                for row in range(y * height, min(y * height + height, rows)):
+                    line = values[plane, row]
+                    for x in range(columns):
+                        totals[x] += line[x] if line[x] == line[x] else zero
+                        counts[x] += one if line[x] == line[x] else zero
+            if width == 2:  # the commonest, which as a constant is vectorised
+                _mean_of_blocks(out[z, y], totals, counts, 2)
+            else:
+                _mean_of_blocks(out[z, y], totals, counts, width)
+    return out
+
+
+@kernel(inline="always")
+def _between(a: float, b: float, fraction: float) -> float:
+    both = a + fraction * (b - a)
+    return both if both == both else (a if a == a else b)
+
+
+@kernel()
+def interpolate(values: Floats, lows: Integers, highs: Integers, fractions: Floats) -> Floats:
+    """Read the middle axis linearly between indices. Beside a NaN, the other value holds."""
+    before, _, after = values.shape
+    out = np.empty((before, len(lows), after), values.dtype)
+    for b in range(before):
+        if after == 1:
+            row, filled = values[b].reshape(-1), out[b].reshape(-1)
+            for at in range(len(lows)):
+                filled[at] = _between(row[lows[at]], row[highs[at]], fractions[at])
+            continue
+        for at in range(len(lows)):
+            low, high, filled = values[b, lows[at]], values[b, highs[at]], out[b, at]
+            fraction = fractions[at]
+            for i in range(after):
+                filled[i] = _between(low[i], high[i], fraction)
+    return out
+
+
+@kernel()
+def _add_squares(out: Floats, a: Floats, b: Floats, weight: Number) -> None:
+    for i in range(len(out)):
+        change = weight * (a[i] - b[i])
+        out[i] += change * change if change == change else out.dtype.type(0)
+
+
+@kernel()
+def slope_squared(values: Floats, weights: Floats) -> Floats:
+    """Return the sum of the squared central differences of a volume, weighted by axis."""
+    planes, rows, columns = values.shape
+    out = np.empty_like(values)
+    for z in range(planes):
+        for y in range(rows):
+            total, line = out[z, y], values[z, y]
+            total.fill(0)
+            if 0 < z < planes - 1:
+                _add_squares(total, values[z - 1, y], values[z + 1, y], weights[0])
+            if 0 < y < rows - 1:
+                _add_squares(total, values[z, y - 1], values[z, y + 1], weights[1])
+            _add_squares(total[1 : columns - 1], line, line[2:], weights[2])
+    return out
+
+
+@kernel()
+def _add_steps(out: Floats, a: Floats, b: Floats, beside: Mask, least: Number) -> None:
+    zero = out.dtype.type(0)
+    for i in range(len(out)):
+        excess = abs(a[i] - b[i]) - least
+        out[i] += excess if (excess == excess) & (not beside[i]) else zero
+
+
+@kernel()
+def outline_steps(mask: Mask, values: Floats, least: Number) -> Floats:
+    """Sum by how much a pixel's steps to the background beside it in its plane pass `least`."""
+    planes, rows, columns = values.shape
+    out = np.empty_like(values)
+    for z in range(planes):
+        for y in range(rows):
+            total, line, inside = out[z, y], values[z, y], mask[z, y]
+            total.fill(0)
+            for other in (y - 1, y + 1):
+                if 0 <= other < rows:
+                    _add_steps(total, line, values[z, other], mask[z, other], least)
+            _add_steps(total[1:], line[1:], line, inside, least)
+            _add_steps(total[: columns - 1], line, line[1:], inside[1:], least)
+    return out
+
+
+@kernel(fastmath=REORDER)
+def squared_differences(lines: Floats, shifts: Integers) -> tuple[Floats, Floats]:
+    """Return, for each shift along the lines, the sum of squared differences and their number."""
+    totals, pairs = np.zeros(len(shifts)), np.zeros(len(shifts))
+    zero, one = lines.dtype.type(0), lines.dtype.type(1)
+    for line in lines:
+        for start in range(0, len(line), 4096):  # few enough to sum in single precision
+            some = line[start : start + 4096]
+            for k in range(len(shifts)):
+                later, total, count = line[start + shifts[k] :], zero, zero
+                for i in range(min(len(some), len(later))):
+                    change = later[i] - some[i]
+                    total += change * change if change == change else zero
+                    count += one if change == change else zero
+                totals[k] += total
+                pairs[k] += count
+    return totals, pairs
+
+
+@kernel()
+def _set_bits(out: Array, bits: Array) -> None:
+    for i in range(len(out)):
+        out[i] |= bits[i]
+
+
+@kernel()
+def dilate_bits(bits: Array, moves: Integers, reaches: Integers) -> Array:
+    """Dilate a volume whose rows are words of bits.
+
+    Each move along the first two axes spreads a pixel by its reach along the last. They come in
+    descending order of that, so each round widens by one all that was added before it.
+    """
+    planes, rows, words = bits.shape
+    given = bits.reshape(planes, rows * words)
+    grown, wider = np.zeros_like(given), np.zeros_like(given)
+    one, last = np.uint64(1), np.uint64(63)
+    move = 0
+    for reach in range(reaches[0], -1, -1):
+        while move < len(moves) and reaches[move] == reach:
+            across, down = moves[move, 0], moves[move, 1] * words
+            for z in range(max(across, 0), planes + min(across, 0)):
+                target = grown[z, max(down, 0) : rows * words + min(down, 0)]
+                _set_bits(target, given[z - across, max(-down, 0) :])
+            move += 1
+        if reach:
+            flat, out = grown.reshape(-1), wider.reshape(-1)
+            for i in range(len(flat)):
+                out[i] = flat[i] | flat[i] << one | flat[i] >> one
+            lower, higher, out_lower, out_higher = flat[:-1], flat[1:], out[:-1], out[1:]
+            for i in range(len(lower)):
+                out_higher[i] |= lower[i] >> last
+            for i in range(len(lower)):
+                out_lower[i] |= higher[i] << last
+            for i in range(words - 1, len(flat), words):  # a row's last word is a gap to the next
+                out[i] = 0
+            grown, wider = wider, grown
+    return grown.reshape(planes, rows, words)
