@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from thframe.core import limits
@@ -44,15 +45,22 @@ class Backend:
 
     def tile_shape(self, shape: Shape, halo: Shape, cost: float) -> Shape:
         """Return tiles of about `tile_pixels`, unless their halos need larger ones to pay."""
-        sides = [min(size, max(4 * reach, 1)) for size, reach in zip(shape, halo, strict=True)]
-        while math.prod(sides) * cost < self.tile_pixels:
-            can_grow = [n for n in reversed(range(len(shape))) if sides[n] < shape[n]]
-            if not can_grow:
-                break
-            axis = min((n for n in can_grow if halo[n]), key=sides.__getitem__, default=can_grow[0])
-            sides[axis] = min(shape[axis], math.ceil(1.25 * sides[axis]))
-        counts = [-(-size // side) for size, side in zip(shape, sides, strict=True)]
-        return tuple([-(-size // count) for size, count in zip(shape, counts, strict=True)])
+        return _tile_shape(shape, halo, self.tile_pixels / cost)
+
+
+@lru_cache(maxsize=256)
+def _tile_shape(shape: Shape, halo: Shape, pixels: float) -> Shape:
+    sides = [min(size, max(4 * reach, 1)) for size, reach in zip(shape, halo, strict=True)]
+    if 2 * math.prod(sides[:-1]) * shape[-1] <= pixels:  # whole rows are cut out without a copy
+        sides[-1] = shape[-1]
+    while math.prod(sides) < pixels:
+        can_grow = [axis for axis in reversed(range(len(shape))) if sides[axis] < shape[axis]]
+        if not can_grow:
+            break
+        axis = min((n for n in can_grow if halo[n]), key=sides.__getitem__, default=can_grow[0])
+        sides[axis] = min(shape[axis], math.ceil(1.25 * sides[axis]))
+    counts = [-(-size // side) for size, side in zip(shape, sides, strict=True)]
+    return tuple([-(-size // count) for size, count in zip(shape, counts, strict=True)])
 
 
 MEMORY = Backend()

@@ -11,7 +11,7 @@ from thframe.core.threads import map_slices
 
 SORT_BLOCK = 1 << 22
 SAMPLE = 1 << 14
-DISTINCT_SHARE = 0.9  # a sample from `MAX_LEVELS` levels repeats itself more than this
+DISTINCT_FRACTION = 0.9  # a sample from `MAX_LEVELS` levels repeats itself more than this
 MAX_CELLS = 1 << 18
 
 
@@ -79,12 +79,13 @@ def _count_in_cells(flat: Array) -> Levels:
     covered = np.partition(gaps, usual := len(gaps) * 99 // 100)[: usual + 1].sum()
     if covered < 1e-100:
         return _count_by_sorting(flat)
-    if len(values) > DISTINCT_SHARE * sample.counts.sum():
+    if len(values) > DISTINCT_FRACTION * sample.counts.sum():
         # Aim a little finer than the final width. Ending with too many levels proves that it was.
         width = 2.0 ** math.floor(math.log2(covered / MAX_LEVELS / 1.1))
-        table = _tally_cells(flat, values, width, exact=False)
-        if table.width > width or not table.width:
-            return table
+        for aim in (width, width / 4):
+            table = _tally_cells(flat, values, aim, exact=False)
+            if table.width > aim or not table.width:
+                return table
     width = 2.0 ** math.floor(math.log2(max(gaps.min(), 2 * covered / MAX_CELLS)))
     return _tally_cells(flat, values, width, exact=True)
 
@@ -97,19 +98,25 @@ def _tally_cells(flat: Array, sample: Floats, width: float, exact: bool) -> Leve
     size = math.ceil(min(high + (high - low) / 4, middle + MAX_CELLS)) - first + 1
     kind = np.float64 if flat.dtype.kind == "f" else np.int64
 
-    def count_share(share: slice) -> tuple[Array, Integers, Levels]:
+    # Whole numbers, and the ratios that steps make, are each the top of a cell.
+    on_grid = exact and not (sample / width % 1).any()
+    by_owner = exact and not on_grid
+
+    def count_slice(part: slice) -> tuple[Array, Integers, Levels]:
         owners, counts, missed = kernels("core.counting").tally_cells(
-            flat[share], 1 / width, float(first), size, exact
+            flat[part], 1 / width, float(first), size, by_owner, on_grid
         )
         return owners, counts, _count_by_sorting(missed)
 
-    owners, tallies, missed = zip(*map_slices(count_share, flat.size), strict=True)
-    if exact:
+    owners, tallies, missed = zip(*map_slices(count_slice, flat.size), strict=True)
+    if by_owner:
         tables = [
             Levels(o[n > 0].astype(kind), n[n > 0]) for o, n in zip(owners, tallies, strict=True)
         ]
     else:
         counts = sum(tallies[1:], tallies[0])
         cells = (counts > 0).nonzero()[0]
-        tables = [Levels(((first + cells) * width).astype(kind), counts[cells], width)]
+        tables = [
+            Levels(((first + cells) * width).astype(kind), counts[cells], 0.0 if exact else width)
+        ]
     return merge([*tables, *missed])

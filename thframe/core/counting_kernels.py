@@ -82,27 +82,30 @@ def _tally_words(codes: Array) -> Integers:
 
 @kernel()
 def tally_cells(
-    pixels: Array, scale: float, first: float, size: int, exact: bool
+    pixels: Array, scale: float, first: float, size: int, exact: bool, on_grid: bool
 ) -> tuple[Array, Integers, Array]:
     """Count pixels by `ceil(pixel * scale) - first`. Return values, counts and the finite misses.
 
     If `exact`, a cell belongs to the first value that reaches it, and any other value misses too.
+    If `on_grid`, it belongs to the value at its top, which is quicker to tell.
     """
-    counts = np.zeros(size + 1, np.int64)
-    owners = np.zeros(size + 1 if exact else 0, pixels.dtype)
+    counts = np.zeros(size + 2, np.int64)
+    owners = np.zeros(size + 2 if exact else 0, pixels.dtype)
     cells = np.empty(BATCH, np.uint32)
     missed = np.empty(BATCH, pixels.dtype)
     misses, outside = 0, np.uint32(size)
     for start in range(0, len(pixels), BATCH):
         batch = pixels[start : start + BATCH]
         for i in range(len(batch)):
-            place = np.ceil(batch[i] * scale) - first
-            cells[i] = np.int32(place if (place >= 0) & (place < size) else size)
+            scaled = batch[i] * scale
+            place = np.ceil(scaled) - first
+            fits = (place >= 0) & (place < size) & ((np.ceil(scaled) == scaled) | (not on_grid))
+            cells[i] = np.int32(place if fits else (size if scaled == scaled else size + 1))
         before = counts[outside]
         if exact:
             for i in range(len(batch)):
                 cell = cells[i]
-                if owners[cell] != batch[i]:
+                if owners[cell] != batch[i] and cell <= outside:
                     if counts[cell]:
                         cell = cells[i] = outside
                     else:

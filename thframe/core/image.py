@@ -11,11 +11,13 @@ from thframe.core.arrays import Array, Floats, Mask
 from thframe.core.errors import InputError, suggest
 from thframe.core.geometry import Geometry
 from thframe.core.histogram import Histogram, as_numbers
+from thframe.core.threads import thread_map
 from thframe.core.units import Length, Size, pixel_sizes, quantity
 from thframe.core.windows import Box
 
 COLOURS = ("red", "green", "blue")
 LUMA = (0.299, 0.587, 0.114)
+LUMA_BAND = 1 << 19  # pixels; Pillow makes two copies, which then stay in the cache
 WHOLE_PATCH_PIXELS = 1 << 20
 PATCH_SIDE = 256
 PATCHES = 16
@@ -254,7 +256,13 @@ def _luma(rgb: Array) -> Array:
         import PIL.Image
 
         rows = rgb.reshape(-1, rgb.shape[-2], 3)
-        return np.asarray(PIL.Image.fromarray(rows).convert("L")).reshape(rgb.shape[:-1])
+        gray, height = np.empty(rows.shape[:-1], np.uint8), max(LUMA_BAND // rows.shape[1], 1)
+
+        def convert(top: int) -> None:
+            gray[top : top + height] = PIL.Image.fromarray(rows[top : top + height]).convert("L")
+
+        thread_map(convert, range(0, len(rows), height))
+        return gray.reshape(rgb.shape[:-1])
     if rgb.dtype.kind in "iu" and rgb.itemsize == 8:  # a float cannot hold their offset
         least = rgb.min(axis=-1)
         above = (rgb - least[..., None]).astype(np.uint64).astype(np.float64)

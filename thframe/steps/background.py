@@ -20,6 +20,7 @@ from thframe.steps.base import Filter, as_light, objects_high, pixels, times
 from thframe.steps.coarse import Grid
 from thframe.steps.estimates import background, heights_of, median, rough_cut
 from thframe.steps.filters import coarse_blur, dilation, gaussian, opening
+from thframe.steps.layout import by_pixel
 
 NARROWEST_WINDOW = 14  # pixels; a narrower one would follow the noise
 NARROWEST_FOLLOW = 3  # pixels; under that, each would be its own background
@@ -69,7 +70,9 @@ class Flatten(Filter):
         floor = grid.enlarge(coarse_floor)
         if follows:  # the blur would leave a band along a step, such as the paper's edge
             floor = floor.map(np.maximum, opening(values, width))
-        above = partial(_above, _mean_light(coarse_floor) if self.relative else None)
+        rounding = 100 * np.finfo(part.float_type).eps
+        light = _mean_light(coarse_floor) if self.relative else 0
+        above = partial(by_pixel, "heights", (rounding, light))
         heights = values.map(above, floor).cached()
         if (widest := pixels(part, self.widest))[-1] > width[-1]:
             wide_grid, smaller = _shrunk(small, grid.in_blocks(widest))
@@ -139,7 +142,7 @@ class RemoveShading(Filter):
         y, x = ((np.arange(size, dtype=small.dtype) - (size - 1) / 2) / side for size in shape)
         rows, columns = middle + down * y + bend * y * y, across * x + bend * x * x
         dome = Tiled.from_function(partial(_outer_sum, [rows, columns]), values)
-        return values.map(lambda tile, light: tile / np.maximum(light, least, out=light), dome)
+        return values.map(partial(by_pixel, "ratios", (least, 0, 1)), dome)
 
 
 def _shrunk(values: Tiled, width: Sequence[float]) -> tuple[Grid, Tiled]:
@@ -176,26 +179,15 @@ def _mean_light(floor: Tiled) -> float:
     return float(light.mean(dtype=np.float64)) if light.any() else 1e-12
 
 
-def _above(mean_light: float | None, values: Floats, floor: Floats) -> Floats:
-    heights, light = values - floor, np.abs(floor)
-    # Or a later step would scale rounding errors up into objects.
-    heights *= np.abs(heights) > 100 * np.finfo(heights.dtype).eps * light
-    if mean_light is not None:  # blending that in keeps a black margin's noise small
-        light += 0.5 * mean_light
-        heights /= light
-        heights *= 1.5
-    return heights
-
-
 def _where_near(near: Floats, spared: Floats, heights: Floats) -> Floats:
-    return np.where(near > 0.5, spared, heights) if near.any() else heights
+    return np.where(near > 0.5, spared, heights)
 
 
 def _without_stains(heights: Tiled, level: float, cut: float, sigmas: Sequence[float]) -> Tiled:
     """Subtract the local mean of what lies between the objects."""
     grid = Grid.with_blocks(heights.shape, times(1 / 1.5, sigmas))
-    between = heights.map(lambda tile: tile <= cut)
-    levels = heights.map(lambda tile, keep: np.fmin(tile - level, cut - level) * keep, between)
+    between = heights.map(lambda tile: (tile <= cut).astype(tile.dtype))
+    levels = heights.map(partial(by_pixel, "weighted", ()), between)
     total, weight = (coarse_blur(values, sigmas, grid) for values in (levels, between))
-    stains = total.map(lambda total, weight: total / (weight + 0.02), weight)
+    stains = total.map(lambda total, weight: (total - level * weight) / (weight + 0.02), weight)
     return heights.map(np.subtract, grid.enlarge(stains))

@@ -1,5 +1,6 @@
 """Steps that even out the objects, so that one cut fits the dim ones and the bright."""
 
+from functools import partial
 from typing import Any, ClassVar
 
 import attrs
@@ -16,6 +17,7 @@ from thframe.steps.base import Filter, objects_high, pixels, times
 from thframe.steps.coarse import Grid
 from thframe.steps.estimates import TINY, Heights, heights_of, percentile
 from thframe.steps.filters import dilation, gaussian, maximum, opening, slope_squared
+from thframe.steps.layout import by_pixel
 
 
 @attrs.frozen(kw_only=True)
@@ -28,7 +30,8 @@ class LocalContrast(Filter):
         0.38, "The fraction of the local height that becomes 0.", minimum=0, maximum=1
     )
 
-    def local_heights(self, values: Tiled, part: Source, overall: Heights) -> Tiled:
+    def local_heights(self, values: Tiled, part: Source, overall: Heights) -> tuple[Tiled, float]:
+        """Return the divisor, and the least that it may be."""
         raise NotImplementedError
 
     def header_changes(self, before: Image) -> dict[str, Any]:
@@ -38,14 +41,9 @@ class LocalContrast(Filter):
         values = objects_high(part)(part.values).cached()
         overall = heights_of(values, self.compression)
         values = values.pointwise(lambda tile: tile - overall.level)
-        is_dark, outline = part.header.foreground == "dark", self.outline
-
-        def scaled(tile: Floats, local: Floats) -> Floats:
-            ratio = tile / local
-            ratio -= outline
-            return np.negative(ratio, out=ratio) if is_dark else ratio
-
-        return values.map(scaled, self.local_heights(values, part, overall))
+        local, least = self.local_heights(values, part, overall)
+        sign = -1 if part.header.foreground == "dark" else 1
+        return values.map(partial(by_pixel, "ratios", (least, self.outline, sign)), local)
 
 
 @attrs.frozen(kw_only=True)
@@ -69,7 +67,7 @@ class ScaleToPeaks(LocalContrast):
         13.0, "The least divisor, in standard deviations of the noise.", minimum=0, maximum=1e6
     )
 
-    def local_heights(self, values: Tiled, part: Source, overall: Heights) -> Tiled:
+    def local_heights(self, values: Tiled, part: Source, overall: Heights) -> tuple[Tiled, float]:
         reach = pixels(part, self.reach)
         grid = Grid.with_blocks(values.shape, times(1 / 4, reach))
         small = opening(grid.shrink(values).cached(), grid.in_blocks(pixels(part, self.speck)))
@@ -77,11 +75,11 @@ class ScaleToPeaks(LocalContrast):
 
         def divisor(tile: Floats) -> Floats:
             local = np.maximum(tile / overall.typical, self.floor)
-            np.power(local, self.strength, out=local)
-            local *= overall.typical
-            return np.maximum(local, self.noise * overall.noise, out=local)
+            np.log(local, out=local)  # NumPy's power is several times slower
+            local *= self.strength
+            return np.exp(local, out=local) * overall.typical
 
-        return grid.enlarge(peaks.map(divisor).cached())
+        return grid.enlarge(peaks.map(divisor)), self.noise * overall.noise
 
 
 @attrs.frozen(kw_only=True)
@@ -105,14 +103,14 @@ class ScaleToEdges(LocalContrast):
         0.0, "The least divisor, for a `relative` flattening.", minimum=0, maximum=1
     )
 
-    def local_heights(self, values: Tiled, part: Source, overall: Heights) -> Tiled:
+    def local_heights(self, values: Tiled, part: Source, overall: Heights) -> tuple[Tiled, float]:
         reach, typical = pixels(part, self.reach), overall.typical
         grid = Grid.with_blocks(values.shape, times(1 / 2, reach))
         unit = values.pointwise(lambda tile: _in_units_of(typical, tile))
         slopes = slope_squared(unit, pixels(part, "1px"))
         total, weight = (
             gaussian(grid.shrink(each), grid.in_blocks(reach))
-            for each in (slopes.map(_weighted, unit), slopes)
+            for each in (unit.map(partial(by_pixel, "weighted", ()), slopes), slopes)
         )
         # Away from any edge, the typical height stands in.
         weights = sample(weight, glimpse=True).astype(np.float64)
@@ -120,24 +118,13 @@ class ScaleToEdges(LocalContrast):
         # A faint mark is ink on clean paper, but not on paper that is full of faint marks.
         floor = max(self.floor, min(self.clutter * _clutter(unit, part), 1))
         least = max(floor * typical, self.noise * overall.noise, self.least)
-
-        def divisor(total: Floats, weight: Floats) -> Floats:
-            local = total + prior / 2
-            local /= weight + prior
-            local *= 2 * typical
-            return np.maximum(local, least, out=local)
-
-        return grid.enlarge(total.map(divisor, weight))
+        local = total.map(partial(by_pixel, "edge_heights", (prior, typical)), weight)
+        return grid.enlarge(local), least
 
 
 def _in_units_of(typical: float, values: Floats) -> Floats:
     unit = values / typical
     return unit.clip(-1e6, 1e6, out=unit)  # or its third power could overflow
-
-
-def _weighted(slopes: Floats, unit: Floats) -> Floats:
-    product = slopes * unit
-    return np.nan_to_num(product, copy=False) if np.isnan(product.min()) else product
 
 
 def _clutter(unit: Tiled, part: Source) -> float:

@@ -223,19 +223,26 @@ def outline_steps(mask: Mask, values: Floats, least: Number) -> Floats:
 
 
 @kernel(fastmath=REORDER)
+def _sum_of_squares(a: Floats, b: Floats) -> tuple[Number, int]:
+    total, count = a.dtype.type(0), np.int32(0)
+    for i in range(len(a)):
+        square = (a[i] - b[i]) ** 2
+        is_known = square >= 0
+        total += square if is_known else a.dtype.type(0)
+        count = np.int32(count + np.int32(is_known))
+    return total, count  # type: ignore[return-value]
+
+
+@kernel()
 def squared_differences(lines: Floats, shifts: Integers) -> tuple[Floats, Floats]:
     """Return, for each shift along the lines, the sum of squared differences and their number."""
     totals, pairs = np.zeros(len(shifts)), np.zeros(len(shifts))
-    zero, one = lines.dtype.type(0), lines.dtype.type(1)
-    for line in lines:
+    for row in range(len(lines)):
+        line = lines[row]
         for start in range(0, len(line), 4096):  # few enough to sum in single precision
-            some = line[start : start + 4096]
             for k in range(len(shifts)):
-                later, total, count = line[start + shifts[k] :], zero, zero
-                for i in range(min(len(some), len(later))):
-                    change = later[i] - some[i]
-                    total += change * change if change == change else zero
-                    count += one if change == change else zero
+                later = line[start + shifts[k] : start + shifts[k] + 4096]
+                total, count = _sum_of_squares(later, line[start:])
                 totals[k] += total
                 pairs[k] += count
     return totals, pairs

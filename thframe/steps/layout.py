@@ -1,16 +1,27 @@
 """Lay a tile out as the kernels take it, in the few forms that each is compiled for."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from thframe.core.arrays import Array, Floats
+from thframe.core.compiling import kernels
 
 
 def as_floats(tile: Array) -> Floats:
     dtype = np.float64 if tile.dtype == np.float64 else np.float32
     floats: Array = np.ascontiguousarray(tile, dtype)
     return floats if floats.flags.writeable else floats.copy()
+
+
+def by_pixel(name: str, numbers: Sequence[float], *tiles: Array) -> Floats:
+    """Return what a kernel of `pixel_kernels` makes of tiles of one shape, and of some numbers."""
+    first = as_floats(tiles[0])
+    flat = [as_floats(tile).astype(first.dtype, copy=False).ravel() for tile in tiles[1:]]
+    out, formula = np.empty_like(first), getattr(kernels("steps.pixel"), name)
+    formula(out.ravel(), first.ravel(), *flat, *map(first.dtype.type, numbers))
+    return out
 
 
 def as_volume(tile: Array) -> Array:

@@ -1,0 +1,54 @@
+"""Compiled formulas of single pixels, each of which would take NumPy many passes."""
+
+from typing import Any
+
+import numpy as np
+
+from thframe.core.arrays import Floats
+from thframe.core.jit import kernel
+
+#: A scalar of the array's own type, since a Python float would widen every product.
+Number = Any
+
+#: A ratio is kept to this fraction, far under any camera's noise. So its histogram is small.
+RESOLUTION = np.float32(2**-12)
+
+
+@kernel()
+def heights(
+    out: Floats, values: Floats, floor: Floats, rounding: Number, mean_light: Number
+) -> None:
+    """The height above a floor, as a fraction of the light unless `mean_light` is 0.
+
+    Under `rounding` times the floor it is 0, or a later step would scale it up into objects.
+    """
+    number = out.dtype.type
+    for i in range(len(out)):
+        height, light = values[i] - floor[i], abs(floor[i])
+        height = number(0) if abs(height) <= rounding * light else height
+        # Blending in the mean keeps a black margin's noise small.
+        blended = (light + number(0.5) * mean_light) / number(1.5)
+        out[i] = height / blended if mean_light else height
+
+
+@kernel()
+def ratios(
+    out: Floats, values: Floats, divisors: Floats, least: Number, less: Number, sign: Number
+) -> None:
+    for i in range(len(out)):
+        ratio = values[i] / (least if divisors[i] < least else divisors[i]) - less
+        out[i] = np.rint(ratio / RESOLUTION) * (sign * RESOLUTION)
+
+
+@kernel()
+def edge_heights(out: Floats, total: Floats, weight: Floats, prior: Number, unit: Number) -> None:
+    """Twice the weighted mean level, which tends to one `unit` where there is no weight."""
+    for i in range(len(out)):
+        out[i] = unit * (total[i] + total[i] + prior) / (weight[i] + prior)
+
+
+@kernel()
+def weighted(out: Floats, values: Floats, weights: Floats) -> None:
+    """The product, or 0 where the value is NaN."""
+    for i in range(len(out)):
+        out[i] = values[i] * weights[i] if values[i] == values[i] else 0
