@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
+import tifffile
 from files.containers import write_lif
 from files.test_dicom import series
 from outputs.lab import files, mask, picture, rows, save, truth
@@ -49,6 +50,20 @@ def test_a_mask_band_beside_an_image_is_part_of_it(cli):
     shutil.copy("band.tif", "a.tif.msk")
     cli("run a.tif")
     assert np.array_equal(mask("out/a.thframe-mask.tif"), truth(0) & truth(1))
+
+
+def test_an_ome_tiff_changes_with_any_of_its_files(cli):
+    planes = "".join(
+        f'<TiffData FirstZ="{z}" PlaneCount="1"><UUID FileName="{z}.tif">{z}</UUID></TiffData>'
+        for z in (0, 1)
+    )
+    sizes = 'SizeX="8" SizeY="8" SizeZ="2" SizeC="1" SizeT="1"'
+    pixels = f'<Pixels DimensionOrder="XYZCT" Type="uint8" {sizes}>{planes}</Pixels>'
+    for z, level in ((0, 10), (1, 100), (1, 200)):
+        xml = f'<?xml version="1.0"?><OME UUID="{z}"><Image>{pixels}</Image></OME>'
+        tifffile.imwrite(f"{z}.tif", np.full((8, 8), level, "u1"), description=xml, metadata=None)
+        if z:
+            assert cli("run 0.tif").records[0]["thresholds"] == [(10 + level) // 2]
 
 
 def test_a_zarr_store_has_the_digest_that_stored_experiments_know(tmp_path):

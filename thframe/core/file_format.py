@@ -46,6 +46,10 @@ class Reader(Component):
         """Return those of a folder's entries that make one image, which `read(folder)` opens."""
         return ()
 
+    def linked_files(self, path: Path) -> Collection[Path]:
+        """Return the other files that `read(path)` takes pixels from, so that changes are seen."""
+        return ()
+
     def read(self, path: Path) -> "Raster | Sequence[Raster] | Histogram":
         """Return the file's image, or each of its images. Raise `InputError` to name a fault."""
         raise NotImplementedError

@@ -61,6 +61,9 @@ class TiffReader(_Reader):
     sidecars = (".tfw", ".tifw", ".wld", ".prj", ".ovr", ".msk", ".aux.xml")
     libraries = ("tifffile", "imagecodecs")
 
+    def linked_files(self, path: Path) -> Collection[Path]:
+        return import_module(f"{__name__}.tiff").linked_files(path)
+
 
 class PictureReader(_Reader):
     """PNG, JPEG, BMP, GIF, WebP, AVIF, JPEG 2000 and Netpbm."""

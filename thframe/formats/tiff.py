@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import attrs
 import numpy as np
@@ -34,6 +35,16 @@ def read(path: Path) -> list[Raster]:
         stacks = [main] if len(alike) == 1 else [[series] for series in main]
         arrays = [TiffArray(file, stack) for stack in stacks]
     return [_raster(file.tiff, array, path) for array in arrays]
+
+
+def linked_files(path: Path) -> set[Path]:
+    """Return the other files of an OME-TIFF that is spread over several."""
+    try:
+        root = ElementTree.fromstring(OpenTiff(path).tiff.ome_metadata or "<none/>")
+    except Exception:  # reading it will name the fault
+        return set()
+    names = {uuid.get("FileName", path.name) for uuid in root.iterfind(".//{*}UUID")}
+    return {path.parent / name for name in names - {path.name}}
 
 
 def _main_series(tiff: Any) -> list[Any]:

@@ -44,10 +44,12 @@ def files_of(path: Path) -> list[Path]:
     if path.is_dir():
         return sorted(members_of_image(sorted(path.iterdir())))
     file = split_number(path)[0]
-    endings = sum((r.sidecars for r in _named_readers(file, plugins=False)), ())
+    named = _named_readers(file, plugins=not has_known_suffix(file))
+    endings = sum((reader.sidecars for reader in named), ())
+    linked = sorted(other for reader in named for other in reader.linked_files(file))
     whole = str(file)
     beside = (stem + end for end in endings for stem in (whole.removesuffix(file.suffix), whole))
-    return [file, *(Path(name) for name in beside if os.access(name, os.F_OK))]
+    return [file, *linked, *(Path(name) for name in beside if os.access(name, os.F_OK))]
 
 
 def images_in(path: Path) -> list[Path]:
