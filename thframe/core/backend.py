@@ -29,6 +29,9 @@ class Backend:
 
     def run(self, call: Callable[[Box], Call], boxes: Sequence[Box]) -> Iterator[Any]:
         """Yield the outcome of each box's call, in order."""
+        if len(boxes) == 1:
+            yield Plan(call(boxes[0]))()
+            return
         for start in range(0, len(boxes), self.batch):
             with expecting_calls(expected_calls() * len(boxes)):
                 batch = boxes[start : start + self.batch]

@@ -40,6 +40,8 @@ def from_blocks(
 
 def from_tiles(boxes: Sequence[Box], makers: Sequence[Callable[[], Tile]], like: Tiled) -> Tiled:
     """Return the array whose tiles these functions make."""
+    if len(boxes) == 1 and like.backend.in_memory:
+        return Tiled.of(makers[0](), like.shape)
     by_origin = {origin_of(box): maker for box, maker in zip(boxes, makers, strict=True)}
     starts = zip(*by_origin, strict=True)
     edges = [[*sorted(set(some)), size] for some, size in zip(starts, like.shape, strict=True)]

@@ -99,7 +99,7 @@ def _tally_cells(flat: Array, sample: Floats, width: float, exact: bool) -> Leve
     kind = np.float64 if flat.dtype.kind == "f" else np.int64
 
     # Whole numbers, and the ratios that steps make, are each the top of a cell.
-    on_grid = exact and not (sample / width % 1).any()
+    on_grid = exact and width <= 1 and not (sample / width % 1).any()
     by_owner = exact and not on_grid
 
     def count_slice(part: slice) -> tuple[Array, Integers, Levels]:

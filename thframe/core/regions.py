@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,12 +66,8 @@ class Regions:
         )
         found: list[_Pieces] = list(inputs.gather(work, self._boxes))
         self._labelled = [pieces.labelled for pieces in found]
-        self._firsts = np.cumsum([0, *(pieces.number for pieces in found)])
-        seams, order = Runs.concatenate([pieces.seam_runs for pieces in found])
-        owners = np.concatenate(
-            [p.seam_owners + n for p, n in zip(found, self._firsts, strict=False)]
-        )
-        self._regions, self.count = label(seams, owners=owners[order], count=int(self._firsts[-1]))
+        self._firsts = [0, *accumulate(pieces.number for pieces in found)]
+        self._regions, self.count = self._join(found, label)
         if strides:
             first_pixels = np.concatenate([pieces.sums.pop(_FIRST) for pieces in found])
             self._regions = in_order(self._regions, self.count, first_pixels)
@@ -89,8 +86,16 @@ class Regions:
         ]
         return stored(from_tiles(self._boxes, makers, self._mask))
 
+    def _join(self, found: list[_Pieces], label: Callable[..., Any]) -> tuple[Integers, int]:
+        """Return each piece's region, and how many there are."""
+        if len(found) == 1:
+            return np.arange(found[0].number), found[0].number
+        seams, order = Runs.concatenate([pieces.seam_runs for pieces in found])
+        owners = [p.seam_owners + first for p, first in zip(found, self._firsts, strict=False)]
+        return label(seams, owners=np.concatenate(owners)[order], count=self._firsts[-1])
+
     def _of_each_tile(self, of_pieces: Array) -> list[Array]:
-        return np.split(of_pieces, self._firsts[1:-1])
+        return [of_pieces[first:last] for first, last in pairwise(self._firsts)]
 
 
 def runs_of(mask: Tiled) -> Runs:

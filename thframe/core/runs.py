@@ -122,10 +122,10 @@ class Runs:
         return mask
 
 
-def as_words(mask: Mask) -> Array:
-    """Return a mask's last axis as 64-bit words, lowest bit first, with at least one bit spare."""
+def as_words(mask: Mask, spare: int = 1) -> Array:
+    """Return a mask's last axis as 64-bit words, lowest bit first, and some `spare` clear bits."""
     width = mask.shape[-1]
-    words = np.zeros((*mask.shape[:-1], width // 64 + 1), "<u8")
+    words = np.zeros((*mask.shape[:-1], -(-(width + spare) // 64)), "<u8")
     words.view(np.uint8)[..., : -(-width // 8)] = np.packbits(mask, axis=-1, bitorder="little")
     return words
 

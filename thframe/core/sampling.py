@@ -22,12 +22,16 @@ def sample(values: Tiled, glimpse: bool = False) -> Floats:
     for windows, steps in _ever_finer_grids(
         values.shape, GLIMPSED_PIXELS if glimpse else SEEN_PIXELS
     ):
-        some = np.concatenate([part.ravel() for part in values.strided(steps, windows)])
-        some.sort()
-        some = some[: some.searchsorted(some.dtype.type(np.inf))]
+        some = ascending(np.concatenate([part.ravel() for part in values.strided(steps, windows)]))
         if len(some) >= FEWEST:
             break
     return some
+
+
+def ascending(values: Floats) -> Floats:
+    """Return the values that are not NaN, in order."""
+    ordered = np.sort(values, axis=None)
+    return ordered[: ordered.searchsorted(ordered.dtype.type(np.inf))]
 
 
 def lines(values: Tiled, axis: int, pixels: int, least_step: int = 1) -> list[Tile]:

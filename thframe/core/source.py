@@ -163,6 +163,12 @@ class Source:
             return self
         return Source(self.header, self.pixels.loaded(), self.valid, self.nan_is_left_out)
 
+    def map_parts(self, axes: str, work: Callable[..., Tiled], *others: Tiled) -> Tiled:
+        """Return one array of what `work` makes of each plane or volume, and of the others'."""
+        if axes == self.axes:
+            return work(self, *others)
+        return self.split(axes, new_rows=True).map(lambda _, *parts: work(*parts), *others)
+
     def split(self, axes: str, new_rows: bool = False) -> "Split":
         """Split it into parts that have these axes. With `new_rows`, a line becomes a plane."""
         return Split(self, axes, new_rows)
@@ -250,5 +256,5 @@ def _as_floats(dtype: type, pixels: Array, valid: Mask | None = None) -> Floats:
     if valid is None:
         return pixels.astype(dtype, copy=False)
     values: Floats = pixels.astype(dtype)
-    np.copyto(values, math.nan, where=~valid)
+    np.putmask(values, ~valid, math.nan)
     return values

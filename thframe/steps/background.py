@@ -17,7 +17,7 @@ from thframe.core.tiled import Tiled
 from thframe.core.units import Length
 from thframe.core.windows import Box
 from thframe.steps.base import Filter, as_light, objects_high, pixels, times
-from thframe.steps.coarse import Grid
+from thframe.steps.coarse import Grid, thumbnail
 from thframe.steps.estimates import background, heights_of, median, rough_cut
 from thframe.steps.filters import coarse_blur, dilation, gaussian, opening
 from thframe.steps.layout import by_pixel
@@ -118,8 +118,7 @@ class RemoveShading(Filter):
 
     def filter(self, part: Source) -> Tiled:
         values, shape, side = part.values.cached(), part.shape, part.header.mean_side
-        grid = Grid.with_blocks(shape, [min(shape) // 48] * 2)
-        small = grid.shrink(values).load()
+        small, grid = thumbnail(values, 48)
         known = ~np.isnan(small)
         seen = small[known].astype(np.float64)
         if (least := median(seen) / 10) <= 0:  # no intensities, so there is nothing to divide by

@@ -40,8 +40,7 @@ class Filter(TiledPrepareStep):
         return {}
 
     def run_on(self, image: Source) -> Source:
-        parts = image.split("YX" if self.in_planes else image.header.spatial_axes, new_rows=True)
-        values = parts.map(lambda _, part: self.filter(part))
+        values = image.map_parts("YX" if self.in_planes else image.header.spatial_axes, self.filter)
         return image.with_values(values, **self.header_changes(image.header))
 
 
@@ -58,8 +57,8 @@ class MaskFilter(RefineStep):
         return image.spatial_axes
 
     def run_on(self, mask: Tiled, image: Source) -> Tiled:
-        parts = image.split(self.spanned_axes(image.header), new_rows=True)
-        return parts.map(lambda _, part, its_mask: self.refine(its_mask, part), mask)
+        axes = self.spanned_axes(image.header)
+        return image.map_parts(axes, lambda part, its_mask: self.refine(its_mask, part), mask)
 
     def apply(self, mask: Mask, image: Image, **measured: Any) -> Mask:
         return self.run_on(Tiled.of(mask), Source.of(image).finite()).load()

@@ -46,7 +46,7 @@ class Grid(NamedTuple):
                 slice(span.start * f, min(span.stop * f, size))
                 for span, f, size in zip(box, self.factors, self.shape, strict=True)
             )
-            return Call(partial(block_means, self.factors), [(values, blocks)])
+            return Call(partial(_block_means, self.factors), [(values, blocks)])
 
         halo = [-(-reach // f) for reach, f in zip(values.halo, self.factors, strict=True)]
         cost = values.cost * np.prod(self.factors).item()
@@ -72,9 +72,19 @@ class Grid(NamedTuple):
         return Tiled(self.shape, call, [coarse], halo=halo, cost=cost)
 
 
-def block_means(factors: Shape, tile: Array) -> Floats:
-    means = kernels("steps.filter").block_means(as_volume(as_floats(tile)), *(1, *factors)[-3:])
-    return means if tile.ndim == 3 else means[0]
+def thumbnail(plane: Tiled, side: int) -> tuple[Floats, Grid]:
+    """Return a copy of at least that side, and its grid. A block is the mean of 2 × 2 samples."""
+    step = max(min(plane.shape) // side // 2, 1)
+    pooled = 2 if min(plane.shape) >= 2 * side else 1
+    (samples,) = plane.strided((step, step))
+    return _block_means((pooled, pooled), samples), Grid(plane.shape, (pooled * step,) * 2)
+
+
+def _block_means(factors: Shape, tile: Array) -> Floats:
+    values = np.ascontiguousarray(tile) if tile.dtype == np.int8 else as_floats(tile)
+    means = np.empty(Grid(tile.shape, factors).coarse_shape, np.result_type(values, np.float32))
+    kernels("steps.filter").block_means(as_volume(means), as_volume(values), *(1, *factors)[-3:])
+    return means
 
 
 @lru_cache(maxsize=256)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from thframe.core import sampling
 from thframe.core.arrays import Floats
 from thframe.core.criterion import ClassCosts
 from thframe.core.histogram import Histogram
-from thframe.core.sampling import lines, sample
 from thframe.core.tiled import Tiled
 from thframe.criteria.clustering import Otsu
 
@@ -43,8 +43,7 @@ def percentile(ascending: Floats, percent: float) -> float:
 
 def median(values: Floats) -> float:
     """Return the median of what is not NaN, in any order."""
-    ascending = np.sort(values, axis=None)
-    return percentile(up_to(ascending, np.inf), 50)
+    return percentile(sampling.ascending(values), 50)
 
 
 def up_to(ascending: Floats, limit: float) -> Floats:
@@ -77,7 +76,7 @@ def background(ascending: Floats) -> Background:
 
 def roughness(values: Tiled) -> float:
     """Return the standard deviation of white noise this rough, even if clipped or sparse."""
-    return roughness_of_rows(lines(values, -1, ROUGHNESS_PIXELS, least_step=4))
+    return roughness_of_rows(sampling.lines(values, -1, ROUGHNESS_PIXELS, least_step=4))
 
 
 def roughness_of_rows(some: Sequence[Floats]) -> float:
@@ -105,4 +104,4 @@ def heights(ascending: Floats, rough: float, power: float) -> Heights:
 
 
 def heights_of(values: Tiled, power: float, glimpse: bool = False) -> Heights:
-    return heights(sample(values, glimpse), roughness(values), power)
+    return heights(sampling.sample(values, glimpse), roughness(values), power)

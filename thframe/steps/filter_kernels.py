@@ -125,12 +125,11 @@ def _mean_of_blocks(out: Floats, totals: Floats, counts: Floats, width: int) -> 
 
 
 @kernel()
-def block_means(values: Floats, depth: int, height: int, width: int) -> Floats:
-    """Return the mean of each block of a volume."""
+def block_means(out: Floats, values: Array, depth: int, height: int, width: int) -> None:
+    """Put out the mean of each block of a volume."""
     planes, rows, columns = values.shape
-    out = np.empty((-(-planes // depth), -(-rows // height), -(-columns // width)), values.dtype)
-    totals = np.empty(out.shape[2] * width, values.dtype)
-    counts, zero, one = totals.copy(), values.dtype.type(0), values.dtype.type(1)
+    totals = np.empty(out.shape[2] * width, out.dtype)
+    counts, number = totals.copy(), out.dtype.type
     for z in range(out.shape[0]):
         for y in range(out.shape[1]):
             totals.fill(0)
@@ -139,13 +138,12 @@ def block_means(values: Floats, depth: int, height: int, width: int) -> Floats:
                 for row in range(y * height, min(y * height + height, rows)):
                     line = values[plane, row]
                     for x in range(columns):
-                        totals[x] += line[x] if line[x] == line[x] else zero
-                        counts[x] += one if line[x] == line[x] else zero
+                        totals[x] += number(line[x]) if line[x] == line[x] else number(0)
+                        counts[x] += number(1) if line[x] == line[x] else number(0)
             if width == 2:  # the commonest, which as a constant is vectorised
                 _mean_of_blocks(out[z, y], totals, counts, 2)
             else:
                 _mean_of_blocks(out[z, y], totals, counts, width)
-    return out
 
 
 @kernel(inline="always")

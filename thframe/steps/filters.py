@@ -150,6 +150,6 @@ def _ellipsoid(radii: tuple[float, ...], halo: tuple[int, ...]) -> tuple[Integer
 
 
 def _dilation(moves: Integers, reaches: Integers, tile: Mask) -> Mask:
-    words = np.pad(as_words(as_volume(tile)), [(0, 0), (0, 0), (0, 1)])
+    words = as_words(as_volume(tile), spare=64)
     grown = _kernels().dilate_bits(words, moves, reaches).view(np.uint8)
     return np.unpackbits(grown, -1, tile.shape[-1], "little").view(bool).reshape(tile.shape)

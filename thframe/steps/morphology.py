@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
+from thframe.core.arrays import Array, Mask
 from thframe.core.blocks import stored
 from thframe.core.component import option
 from thframe.core.source import Source
@@ -82,9 +83,15 @@ class SmoothOutline(MaskFilter):
 
     def refine(self, mask: Tiled, part: Source) -> Tiled:
         sigmas = pixels(part, self.sigma)
-        votes = Source(part.header, mask, part.valid).values
         grid = Grid.with_blocks(mask.shape, times(1 / 1.5, sigmas))
-        return grid.enlarge(coarse_blur(votes, sigmas, grid).cached()).map(lambda tile: tile > 0.5)
+        # 1 is a vote for and -1 one against, so a pixel that is left out has none.
+        votes = mask.map(_votes, *part.arrays[1:])
+        return grid.enlarge(coarse_blur(votes, sigmas, grid).cached()).map(lambda tile: tile > 0)
+
+
+def _votes(mask: Mask, valid: Mask | None = None) -> Array:
+    votes = 2 * mask.astype(np.int8) - np.int8(1)
+    return votes if valid is None else votes * valid.view(np.int8)
 
 
 def _erosion(mask: Tiled, radii: Sequence[float]) -> Tiled:

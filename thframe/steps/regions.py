@@ -1,9 +1,9 @@
 """Steps that keep or drop whole regions. Pixels that touch at a corner are one region."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import attrs
 import numpy as np
@@ -15,33 +15,35 @@ from thframe.core.component import option
 from thframe.core.image import Image
 from thframe.core.regions import Measure, Regions, area, on_border
 from thframe.core.runs import Runs
-from thframe.core.sampling import lines, sample
+from thframe.core.sampling import lines
 from thframe.core.source import Source
 from thframe.core.step import RefineStep
 from thframe.core.tiled import Tiled, together
 from thframe.core.units import Length, Size
+from thframe.core.windows import Box
 from thframe.steps.base import MaskFilter, pixels
 from thframe.steps.estimates import median
+from thframe.steps.filters import ROUNDING
 from thframe.steps.layout import as_floats, as_volume
 
 OUTLINE_PIXELS = 1 << 19  # read along each axis for the median step across an outline
 
-Sums = Mapping[str, Floats]
+
+class Rule(NamedTuple):
+    """What to sum over each region, and what says from those sums which regions stay."""
+
+    measures: Sequence[Measure]
+    keeps: Callable[..., Mask]
 
 
 @attrs.frozen(kw_only=True)
 class RegionFilter(MaskFilter):
-    """Sums some measures over each region, and decides by those."""
-
-    #: Whether its measures depend on the mask as a whole, so that it cannot share a labelling.
+    #: Whether its rule depends on the mask as a whole, so that it cannot share a labelling.
     measures_mask: ClassVar[bool] = False
     #: Whether it picks one region, the first among equals.
     picks_one: ClassVar[bool] = False
 
-    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
-        raise NotImplementedError
-
-    def keeps(self, sums: Sums, image: Image) -> Mask:
+    def rule(self, mask: Tiled, part: Source) -> Rule:
         raise NotImplementedError
 
     def refine(self, mask: Tiled, part: Source) -> Tiled:
@@ -68,18 +70,16 @@ class RegionFilters(MaskFilter):
         return self.filters[0].spanned_axes(image)
 
     def refine(self, mask: Tiled, part: Source) -> Tiled:
-        measures = {
-            (number, name): measure
-            for number, step in enumerate(self.filters)
-            for name, measure in step.measures(mask, part).items()
-        }
+        rules = [step.rule(mask, part) for step in self.filters]
         strides = [math.prod(mask.shape[axis + 1 :]) for axis in range(len(mask.shape))]
-        needs_order = any(step.picks_one for step in self.filters)
-        regions = Regions(mask, measures, strides=strides if needs_order else None)
+        regions = Regions(
+            mask,
+            {measure: measure for rule in rules for measure in rule.measures},
+            strides=strides if any(step.picks_one for step in self.filters) else None,
+        )
         kept = np.ones(regions.count, bool)
-        for number, step in enumerate(self.filters):
-            sums = {name: regions.sums.pop((n, name))[kept] for n, name in measures if n == number}
-            kept[kept] = step.keeps(sums, part.header)
+        for measures, keeps in rules:
+            kept[kept] = keeps(*(regions.sums[measure][kept] for measure in measures))
         return regions.mask(kept)
 
 
@@ -91,11 +91,9 @@ class RemoveSmall(RegionFilter):
 
     area: float | Size = option(1e-4, "The least area, or volume, to keep.", minimum=0)
 
-    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
-        return {"area": area}
-
-    def keeps(self, sums: Sums, image: Image) -> Mask:
-        return sums["area"] >= image.size_in_pixels(self.area)
+    def rule(self, mask: Tiled, part: Source) -> Rule:
+        least = part.header.size_in_pixels(self.area) * (1 - ROUNDING)
+        return Rule([area], lambda areas: areas >= least)
 
 
 @attrs.frozen(kw_only=True)
@@ -109,18 +107,16 @@ class RemoveWeak(RegionFilter):
         0.5, "The least mean slope on an outline, as a fraction of the median.", minimum=0
     )
 
-    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
+    def rule(self, mask: Tiled, part: Source) -> Rule:
         # Steps across the outline, since a central difference is 0 on a line one pixel wide.
         steps = [
             _steps_across_outline(np.moveaxis(inside, axis, 0), np.moveaxis(values, axis, 0))
             for axis in (-2, -1)
             for inside, values in lines(together(mask, part.values), axis, OUTLINE_PIXELS)
         ]
-        excess = partial(_outline_steps, self.edge * median(np.concatenate(steps)))
-        return {"excess": mask.map(excess, part.values, halo=[0, 1, 1][-len(mask.shape) :])}
-
-    def keeps(self, sums: Sums, image: Image) -> Mask:
-        return sums["excess"] >= 0
+        above_least = partial(_outline_steps, self.edge * median(np.concatenate(steps)))
+        excess = mask.map(above_least, part.values, halo=[0, 1, 1][-len(mask.shape) :])
+        return Rule([excess], lambda sums: sums >= 0)
 
 
 @attrs.frozen(kw_only=True)
@@ -128,20 +124,20 @@ class RemoveFaint(RegionFilter):
     """Drops regions that barely differ from the background, as on a field with no object."""
 
     name = "remove-faint"
-    measures_mask = True
 
     contrast: float = option(
         0.09, "The least difference of means, as a fraction of the background's.", minimum=0
     )
 
-    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
-        rest = sample(mask.pointwise(lambda m, tile: np.where(m, np.nan, tile), part.values))
-        level = float(rest.mean(dtype=np.float64)) if len(rest) else np.nan
-        return {"area": area, "values": part.values, "level": lambda runs: runs.lengths * level}
+    def rule(self, mask: Tiled, part: Source) -> Rule:
+        count, total = np.sum(list(part.values.gather(_count_and_sum)), axis=0)
 
-    def keeps(self, sums: Sums, image: Image) -> Mask:
-        light = sums["level"] - (image.black or 0) * sums["area"]
-        return np.abs(sums["values"] - sums["level"]) > self.contrast * np.abs(light)
+        def keeps(areas: Floats, sums: Floats) -> Mask:
+            rest, means = count - areas.sum(), sums / areas
+            level = (total - sums.sum()) / rest if rest else means
+            return np.abs(means - level) > self.contrast * np.abs(level - (part.header.black or 0))
+
+        return Rule([area, part.values], keeps)
 
 
 @attrs.frozen(kw_only=True)
@@ -155,16 +151,13 @@ class Central(RegionFilter):
         0.4, "The fraction of the way to a corner at which they count 37%.", minimum=0.05
     )
 
-    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
+    def rule(self, mask: Tiled, part: Source) -> Rule:
         offsets = [
             (np.arange(size) - (size - 1) / 2) / pixel
             for size, pixel in zip(mask.shape, pixels(part, "1px"), strict=True)
         ]
-        reach = self.spread * max(float(np.linalg.norm([each[0] for each in offsets])), 1)
-        return {"weight": partial(_weight, [np.exp(-np.square(each / reach)) for each in offsets])}
-
-    def keeps(self, sums: Sums, image: Image) -> Mask:
-        return _greatest(sums["weight"].astype(np.float32))  # so that rounding breaks no tie
+        reach = self.spread * max(math.hypot(*(each[0] for each in offsets)), 1)
+        return Rule([partial(_weight, [np.exp(-np.square(o / reach)) for o in offsets])], _greatest)
 
 
 @attrs.frozen(kw_only=True)
@@ -177,7 +170,7 @@ class DropCorners(RegionFilter):
         0.01, "How near counts as touching; frames are common.", minimum=0, maximum=100
     )
 
-    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
+    def rule(self, mask: Tiled, part: Source) -> Rule:
         high, wide = (1 + int(reach) for reach in pixels(part, self.reach)[-2:])
 
         def in_corner(runs: Runs) -> Mask:
@@ -185,10 +178,7 @@ class DropCorners(RegionFilter):
             at_end = (runs.starts < wide) | (runs.stops > width - wide)
             return at_end & ((rows < high) | (rows >= height - high))
 
-        return {"corner": in_corner}
-
-    def keeps(self, sums: Sums, image: Image) -> Mask:
-        return sums["corner"] == 0
+        return Rule([in_corner], lambda touching: touching == 0)
 
 
 @attrs.frozen(kw_only=True)
@@ -201,11 +191,8 @@ class Largest(RegionFilter):
     def spanned_axes(self, image: Image) -> str:
         return "ZYX"
 
-    def measures(self, mask: Tiled, part: Source) -> Mapping[str, Measure]:
-        return {"area": area}
-
-    def keeps(self, sums: Sums, image: Image) -> Mask:
-        return _greatest(sums["area"])
+    def rule(self, mask: Tiled, part: Source) -> Rule:
+        return Rule([area], _greatest)
 
 
 @attrs.frozen(kw_only=True)
@@ -222,12 +209,19 @@ class FillHoles(MaskFilter):
         gaps = Regions(mask.map(np.logical_not), measures, diagonal=False)
         is_hole = gaps.sums["border"] == 0
         if self.area is not None:
-            is_hole &= gaps.sums["area"] <= part.header.size_in_pixels(self.area)
+            is_hole &= gaps.sums["area"] <= part.header.size_in_pixels(self.area) * (1 + ROUNDING)
         return mask.map(np.logical_or, gaps.mask(is_hole)) if is_hole.any() else mask
 
 
 def _greatest(values: Floats) -> Mask:
-    return np.arange(len(values)) == (values.argmax() if len(values) else 0)
+    """Mark the first of the greatest, so that the order of summation breaks no tie."""
+    is_greatest = values >= values.max(initial=0) * (1 - ROUNDING)
+    return is_greatest & (is_greatest.cumsum() == 1)
+
+
+def _count_and_sum(box: Box, values: Floats) -> tuple[int, float]:
+    known = Runs.of(values == values)
+    return known.lengths.sum(), known.sums(values).sum()
 
 
 def _weight(by_axis: Sequence[Floats], runs: Runs) -> Floats:

@@ -10,11 +10,12 @@ import numpy as np
 from thframe.core.arrays import Floats, Integers
 from thframe.core.compiling import kernels
 from thframe.core.component import option
+from thframe.core.sampling import ascending
 from thframe.core.source import Source
 from thframe.core.threads import thread_map
 from thframe.core.tiled import Tiled
 from thframe.steps.base import TiledPrepareStep
-from thframe.steps.estimates import ROUGHNESS_PIXELS, percentile, roughness_of_rows, up_to
+from thframe.steps.estimates import ROUGHNESS_PIXELS, percentile, roughness_of_rows
 
 LAGS_PER_OCTAVE = 3
 MOST_PLANES = 32
@@ -74,9 +75,9 @@ def _variogram(values: Tiled, lags: Integers) -> tuple[Floats, Floats]:
     step = max(int(np.clip(min(values.shape) // 64, 1, 8)), math.ceil(values.size / LINE_PIXELS))
     (rows,), (columns,) = thread_map(values.strided, [(step, 1), (1, step)])
     few = rows[:: math.ceil(rows.size / ROUGHNESS_PIXELS)]
-    ascending = up_to(np.sort(few, axis=None), np.inf)
+    ordered = ascending(few)
     # Glare is clipped, but never so near the noise that a lone object would be lost.
-    low, high = percentile(ascending, 2), percentile(ascending, 98)
+    low, high = percentile(ordered, 2), percentile(ordered, 98)
     margin = max((high - low) / 2, 35 * roughness_of_rows([few]))
     limits = (low - margin, high + margin) if margin else (-np.inf, np.inf)
     sums = partial(_squared_differences, limits, margin or 1)

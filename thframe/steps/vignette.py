@@ -1,20 +1,20 @@
 """Leave out what surrounds the picture: the rim of a lens, or the border of a scan."""
 
-from functools import partial
+from functools import lru_cache, partial, reduce
 from typing import ClassVar
 
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Array, Floats, Mask
+from thframe.core.arrays import Array, Floats, Integers, Mask
 from thframe.core.component import option
 from thframe.core.regions import Regions
-from thframe.core.sampling import sample
+from thframe.core.sampling import ascending
 from thframe.core.source import Source
 from thframe.core.tiled import Tiled
 from thframe.core.units import Length
 from thframe.steps.base import TiledPrepareStep, pixels
-from thframe.steps.coarse import Grid, block_means
+from thframe.steps.coarse import thumbnail
 from thframe.steps.estimates import percentile
 from thframe.steps.filters import dilation
 
@@ -36,12 +36,12 @@ class Surround(TiledPrepareStep):
         raise NotImplementedError
 
     def run_on(self, image: Source) -> Source:
-        inside = image.split("YX", new_rows=True).map(lambda _, plane: self._inside(plane))
-        return image.keeping(inside)
+        return image.keeping(image.map_parts("YX", self._inside))
 
     def _inside(self, plane: Source) -> Tiled:
-        light, grid = self._small_light(plane)
-        found = self.surround(light < self.darkness * percentile(sample(Tiled.of(light)), 85))
+        shown = plane.pixels.pointwise(partial(_light, plane.header.black), *plane.arrays[1:])
+        light, grid = thumbnail(shown, self.small_side)
+        found = self.surround(light < self.darkness * percentile(ascending(light[::2, ::2]), 85))
         if found.any():
             radii = [0.5 + margin for margin in grid.in_blocks(pixels(plane, self.margin))]
             found = dilation(Tiled.of(found), [max(radius, 1) for radius in radii]).load()
@@ -49,14 +49,6 @@ class Surround(TiledPrepareStep):
             return Tiled.from_function(lambda _: None, plane.pixels)
         outside = Tiled.of(found.astype(np.float32), backend=plane.pixels.backend)
         return grid.enlarge(outside).map(lambda tile: tile < 0.5)
-
-    def _small_light(self, plane: Source) -> tuple[Floats, Grid]:
-        """Return the brightest channel's mean in each block, from two pixels along each side."""
-        step = max(min(plane.shape) // self.small_side // 2, 1)
-        pooled = 2 if min(plane.shape) >= 2 * self.small_side else 1
-        light = plane.pixels.pointwise(partial(_light, plane.header.black), *plane.arrays[1:])
-        (some,) = light.strided((step, step))
-        return block_means((pooled, pooled), some), Grid(plane.shape, (pooled * step,) * 2)
 
 
 @attrs.frozen(kw_only=True)
@@ -76,16 +68,11 @@ class FieldOfView(Surround):
     margin: float | Length = option(0.02, "How much more to leave out along its edge.", minimum=0)
 
     def surround(self, is_dark: Mask) -> Mask:
-        radius = _distance_from_centre(is_dark.shape)
-        regions = Regions(
-            Tiled.of(is_dark & (radius > 0.5)), {"corner": Tiled.of(radius > 0.95)}, diagonal=False
-        )
+        radius, ring, ring_areas = _rings(is_dark.shape)
+        outer, corners = Tiled.of(is_dark & (radius > 0.5)), Tiled.of(radius > 0.95)
+        regions = Regions(outer, {"corner": corners}, diagonal=False)
         found = regions.mask(regions.sums["corner"] > 0).load()
-        ring = (radius * RINGS).astype(np.intp)
-        pixels_on_ring = np.bincount(ring.ravel())
-        dark_rings = np.flatnonzero(
-            2 * np.bincount(ring[found], None, len(pixels_on_ring)) > pixels_on_ring
-        )
+        dark_rings = np.flatnonzero(2 * np.bincount(ring[found], None, RINGS + 1) > ring_areas)
         return found & (radius > (dark_rings[0] / RINGS - 0.05 if len(dark_rings) else np.inf))
 
 
@@ -115,16 +102,18 @@ class ScanBorder(Surround):
 def _light(black: float | None, tile: Array, valid: Mask | None = None) -> Floats:
     """Return how bright the brightest channel shows, and NaN where a pixel is left out."""
     channels = list(np.moveaxis(tile, -1, 0)) if tile.ndim == 3 else [tile]
-    light = channels[0].astype(np.result_type(tile, np.float32))
-    for channel in channels[1:]:  # pigment dims some colours only
-        (np.maximum if black is None else np.minimum)(light, channel, out=light)
+    brightest = reduce(np.maximum if black is None else np.minimum, channels)  # pigment dims some
+    light = brightest.astype(np.result_type(tile, np.float32))
     if black is not None:
         light = black - light
     known = np.isfinite(light) if valid is None else np.isfinite(light) & valid
     return light if known.all() else np.where(known, light, np.nan)
 
 
-def _distance_from_centre(shape: tuple[int, ...]) -> Floats:
-    """Return 0 at the centre and 1 at the corners."""
+@lru_cache(maxsize=4)
+def _rings(shape: tuple[int, ...]) -> tuple[Floats, Integers, Integers]:
+    """Return the radius, 0 at the centre and 1 at a corner, its ring, and the rings' areas."""
     y, x = (np.arange(side, dtype=np.float32) - (side - 1) / 2 for side in shape)
-    return np.sqrt(y[:, None] ** 2 + x**2) / max(float(np.hypot(y[0], x[0])), 1)
+    radius = np.sqrt(y[:, None] ** 2 + x**2) / max(float(np.hypot(y[0], x[0])), 1)
+    ring = (radius * RINGS).astype(np.intp)
+    return radius, ring, np.bincount(ring.ravel(), None, RINGS + 1)
