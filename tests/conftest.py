@@ -1,4 +1,5 @@
 import os
+import runpy
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,13 @@ def reference_data():
 @pytest.fixture(params=["library", "kernel"])
 def either_engine(request, monkeypatch):
     """Run a test with NumPy's routines, then with the compiled ones."""
-    for module in ("core.counting", "selectors.partition"):
+    for module in ("core.counting", "core.runs", "selectors.partition"):
         monkeypatch.setattr(
             f"thframe.{module}.worth_compiling", lambda _: request.param == "kernel"
         )
+
+
+@pytest.fixture(scope="session")
+def scenes():
+    """By the name of each recipe with steps, what draws an image for it and its true mask."""
+    return runpy.run_path(Path(__file__).parents[1] / "docs" / "make_pictures.py")["SCENES"]

@@ -11,6 +11,7 @@ from thframe.batch.stored import Part, Sources, part_of
 from thframe.core.errors import RecipeError
 from thframe.outputs.folder import MARK, OutputFolder
 from thframe.recipe.document import read_document
+from thframe.sources.roi import is_rectangle
 
 SETTINGS_LINE = "# Settings: "
 
@@ -45,7 +46,8 @@ def adopt_recipe(folder: OutputFolder, settings: str) -> Part:
                 if settings not in folder["recipes"]:
                     folder.publish({}, recipes={settings: {"text": text, "versions": {}}})
                 run = recipe.get("run") or {}
-                roi = run.get("roi") and Sources(folder.path)(Path(run["roi"]))
+                roi = run.get("roi")
+                roi = Sources(folder.path)(Path(roi)) if roi and not is_rectangle(roi) else roi
                 return part_of(recipe, run.get("channel"), roi)
     return {}
 

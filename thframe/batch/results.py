@@ -193,7 +193,9 @@ class ResultStore:
         if has_failed(old) or has_failed(new) or channel != new_channel:
             return False
         is_same_roi = roi == new_roi or (
-            old["digests"] == new["digests"] and self._source_of.is_gone(roi)
+            len(old["digests"]) > 1
+            and old["digests"] == new["digests"]
+            and self._source_of.is_gone(roi)
         )
         return is_same_roi and self._is_same_input(old, new)
 

@@ -3,11 +3,13 @@
 import operator
 import reprlib
 from collections.abc import Iterator
-from typing import Any, ClassVar, TypeVar
+from functools import cache
+from typing import Any, ClassVar, TypeVar, get_args
 
 import attrs
 
 from thframe.core.errors import RecipeError
+from thframe.core.units import Length, Size
 
 T = TypeVar("T")
 
@@ -54,6 +56,12 @@ class Component:
         """How messages refer to this component."""
         return f"{self.kind} {getattr(self, 'name', type(self).__name__)!r}"
 
+    def quantities(self) -> Iterator[tuple[str, Any, type]]:
+        """Yield the name, value and kind of each option that is a `Length` or a `Size`."""
+        for name, kind in _quantity_fields(type(self)):  # type: ignore[arg-type]
+            if (value := getattr(self, name)) is not None:
+                yield name, value, kind
+
     def parts(self) -> Iterator["Component"]:
         """Yield this component and all that it wraps, at any depth."""
         yield self
@@ -61,3 +69,10 @@ class Component:
             for item in value if isinstance(value, tuple) else (value,):
                 if isinstance(item, Component):
                     yield from item.parts()
+
+
+@cache
+def _quantity_fields(cls: Any) -> list[tuple[str, type]]:
+    fields = attrs.fields(attrs.resolve_types(cls))
+    kinds = ((field.name, kind) for field in fields for kind in (field.type, *get_args(field.type)))
+    return [(name, kind) for name, kind in kinds if kind in (Length, Size)]

@@ -1,6 +1,6 @@
 """The connected regions of a mask of any size, and sums over them. They join across tiles."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from thframe.core.windows import Box, Shape
 #: What to sum over each region: an array's values, or a function's value for each run.
 Measure = Tiled | Callable[[Runs], Array]
 
-_FIRST = "first pixel"
+_FIRST = -1  # the column of the first pixels
 
 
 def area(runs: Runs) -> Integers:
@@ -31,7 +31,7 @@ class _Pieces(NamedTuple):
     """What one tile holds of regions. Only the runs along its seams can join another tile's."""
 
     number: int
-    sums: dict[Hashable, Array]
+    sums: dict[int, Array]
     seam_runs: Runs
     seam_owners: Integers
     labelled: Callable[[], tuple[Runs, Integers]]
@@ -56,8 +56,8 @@ class Regions:
         diagonal: bool = True,
         strides: Sequence[int] | None = None,
     ) -> None:
-        arrays = {name: m for name, m in measures.items() if isinstance(m, Tiled)}
-        of_runs = {name: m for name, m in measures.items() if not isinstance(m, Tiled)}
+        arrays = {n: m for n, m in enumerate(measures.values()) if isinstance(m, Tiled)}
+        of_runs = {n: m for n, m in enumerate(measures.values()) if not isinstance(m, Tiled)}
         label = partial(Runs.label, joined=joined, diagonal=diagonal)
         inputs = together(mask, *arrays.values())
         self._mask, self._boxes = mask, inputs.tiles()
@@ -71,10 +71,11 @@ class Regions:
         if strides:
             first_pixels = np.concatenate([pieces.sums.pop(_FIRST) for pieces in found])
             self._regions = in_order(self._regions, self.count, first_pixels)
-        self.sums = {name: np.zeros(self.count) for name in measures}
-        for pieces, regions in zip(found, self._of_each_tile(self._regions), strict=True):
-            for name, sums in self.sums.items():
-                np.add.at(sums, regions, pieces.sums.pop(name))
+        self.sums = {}
+        for column, name in enumerate(measures):  # one at a time, each letting go of its pieces
+            self.sums[name] = sums = np.zeros(self.count)
+            for pieces, regions in zip(found, self._of_each_tile(self._regions), strict=True):
+                np.add.at(sums, regions, pieces.sums.pop(column))
 
     def mask(self, kept: Mask) -> Tiled:
         """Return the mask of the regions that are kept."""
@@ -130,8 +131,8 @@ def _pieces(
     in_memory: bool,
     strides: Sequence[int] | None,
     label: Callable[[Runs], tuple[Integers, int]],
-    names: list[Hashable],
-    of_runs: Mapping[Hashable, Callable[[Runs], Array]],
+    columns: list[int],
+    of_runs: Mapping[int, Callable[[Runs], Array]],
     box: Box,
     tiles: tuple[Array, ...],
 ) -> _Pieces:
@@ -139,10 +140,10 @@ def _pieces(
     runs = Runs.of(mask)
     owners, count = label(runs)
     placed = runs.placed(box, shape)
-    by_run = {name: runs.sums(array) for name, array in zip(names, arrays, strict=True)}
-    by_run |= {name: measure(placed) for name, measure in of_runs.items()}
-    sums: dict[Hashable, Array]
-    sums = {name: np.bincount(owners, values, count) for name, values in by_run.items()}
+    by_run = {n: runs.sums(array) for n, array in zip(columns, arrays, strict=True)}
+    by_run |= {n: measure(placed) for n, measure in of_runs.items()}
+    sums: dict[int, Array]
+    sums = {n: np.bincount(owners, values, count) for n, values in by_run.items()}
     if strides:
         sums[_FIRST] = _least(owners, count, placed.first_pixels(strides))
     seams = [(span.start > 0, span.stop < size) for span, size in zip(box, shape, strict=True)]

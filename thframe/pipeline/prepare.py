@@ -8,7 +8,8 @@ from thframe.core.errors import InputError
 from thframe.core.image import Image
 from thframe.core.policy import SAFE_MAGNITUDE
 from thframe.core.source import Source
-from thframe.core.step import PrepareStep
+from thframe.core.step import PrepareStep, Step
+from thframe.core.units import Size
 from thframe.recipe import Recipe
 
 LEAST_FILTERED = 1e-24
@@ -23,11 +24,20 @@ def prepare(image: Source, recipe: Recipe, steps: Sequence[PrepareStep] | None =
         dimensions = recipe.dimensions if has_volumes else 2
         side = recipe.stored_side(image.header.black is not None)
         image = image.replace(foreground=side, dimensions=dimensions)
+        _check_units(image.header, [*steps, *recipe.refine])
     if not all(step.pointwise for step in steps):
         image = _fit_for_filters(image)
     for step in steps:
         image = step.run_on(image if step.takes_channels else image.gray().finite())
     return image.gray().cached()
+
+
+def _check_units(image: Image, steps: Sequence[Step]) -> None:
+    """Meet a unit that this image cannot take before any work is done, and even if it is blank."""
+    for step in steps:
+        for _, value, kind in step.quantities():
+            if isinstance(value, str):
+                (image.size_in_pixels if kind is Size else image.length_in_pixels)(value)
 
 
 def _fit_for_filters(image: Source) -> Source:

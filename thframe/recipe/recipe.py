@@ -1,7 +1,6 @@
 """A recipe: components in slots, checked to run together."""
 
 import itertools
-import typing
 from typing import Any, ClassVar, Literal
 
 import attrs
@@ -12,9 +11,9 @@ from thframe.core.mixture import MAX_COMPONENTS, LeastSquaresObjective, Model, O
 from thframe.core.problem import Optimizer
 from thframe.core.selection import MAX_CLASSES, Classes, Foreground, Selector
 from thframe.core.step import PrepareStep, RefineStep
-from thframe.core.units import Length, Size
+from thframe.core.units import Size
 from thframe.recipe.document import dump
-from thframe.recipe.structure import Fault, fields_of, unstructure
+from thframe.recipe.structure import Fault, unstructure
 
 
 @attrs.frozen(kw_only=True)
@@ -56,18 +55,13 @@ class Recipe:
         for slot, step in steps:
             if isinstance(step, PrepareStep) and step.may_set_scale:
                 return
-            for field in fields_of(type(step)):
-                value, kinds = getattr(step, field.name), typing.get_args(field.type)
-                if (
-                    (Length in kinds or Size in kinds)
-                    and isinstance(value, int | float)
-                    and value >= 1
-                ):
-                    whole = "area" if Size in kinds else "side"
+            for name, value, kind in step.quantities():
+                if not isinstance(value, str) and value >= 1:
+                    whole = "area" if kind is Size else "side"
                     raise Fault(
                         f"a bare number is in scales, so {value:g} is {value:g} times the image's "
                         f"{whole}; write {value:g}px for pixels, or put measure-scale first",
-                        *(slot, step.name, field.name),
+                        *(slot, step.name, name),
                     )
 
     def _check_slots(self, selector: Selector) -> None:
