@@ -148,3 +148,16 @@ def test_scan_border_spares_ink_that_touches_it_or_the_edge():
     assert not valid[:, :10].any()
     assert valid[55:80, 30].all()
     assert valid[:20, 60].all()
+
+
+def test_a_small_roi_between_the_samples_of_a_large_image_is_measured():
+    image, truth = (a[:90, :90] for a in sample())
+    large, roi = np.zeros((4200, 4200), np.uint8), np.zeros((4200, 4200), bool)
+    large[:90, :90], roi[:90, :90] = image, True
+    steps = [
+        {"use": "flatten", "width": "40px"},
+        {"use": "scale-to-peaks", "reach": "8px", "speck": "5px"},
+    ]
+    recipe = {"extends": "fluorescence", "prepare": steps, "refine": []}
+    mask = thframe.segment(large, recipe, roi=roi).mask[:90, :90]
+    assert (mask & truth).sum() / (mask | truth).sum() > 0.85

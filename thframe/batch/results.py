@@ -192,11 +192,8 @@ class ResultStore:
         (channel, roi), (new_channel, new_roi) = identity(old["part"]), identity(new["part"])
         if has_failed(old) or has_failed(new) or channel != new_channel:
             return False
-        is_same_roi = roi == new_roi or (
-            len(old["digests"]) > 1
-            and old["digests"] == new["digests"]
-            and self._source_of.is_gone(roi)
-        )
+        has_same_roi_file = len(old["digests"]) > 1 and old["digests"] == new["digests"]
+        is_same_roi = roi == new_roi or (has_same_roi_file and self._source_of.is_gone(roi))
         return is_same_roi and self._is_same_input(old, new)
 
     def _adopt(self) -> None:

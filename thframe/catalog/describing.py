@@ -17,7 +17,7 @@ from thframe.recipe import load_recipe, shipped_recipes
 from thframe.recipe.annotations import describe_type, noun_of
 from thframe.recipe.document import read_document
 from thframe.recipe.structure import fields_of, unstructure
-from thframe.registry import BUILT_IN, KINDS, Entry, registry
+from thframe.registry import BUILT_IN, KINDS, Registration, registry
 
 RECIPE = "recipe"
 WIDTH = 100
@@ -138,7 +138,7 @@ def columns(rows: Iterable[Sequence[str]], width: int) -> list[str]:
     return lines
 
 
-def _describe_component(entry: Entry) -> str:
+def _describe_component(entry: Registration) -> str:
     component = entry.component
     title = f"The {noun_of(component)} {component.name}, from {entry.origin}"
     about = [title, *doc_of(component).split("\n\n"), traits_of(component)]

@@ -50,10 +50,14 @@ def from_tiles(boxes: Sequence[Box], makers: Sequence[Callable[[], Tile]], like:
 
 def stored(mask: Tiled) -> Tiled:
     """Compute a mask once. Of an image that is not in memory, it is held as compressed bits."""
-    if mask.backend.in_memory or mask.array is not None:
+    if mask.is_stored:
+        return mask
+    if mask.backend.in_memory:
         return mask.loaded()
     boxes = mask.tiles()
-    return from_tiles(boxes, list(mask.gather(lambda _, tile: packed(tile), boxes)), mask)
+    held = from_tiles(boxes, list(mask.gather(lambda _, tile: packed(tile), boxes)), mask)
+    held.is_stored = True
+    return held
 
 
 def packed(mask: Mask) -> Callable[[], Mask]:

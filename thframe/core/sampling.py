@@ -1,7 +1,7 @@
 """A bounded sample of an array. It depends on the shape alone, never on how that is stored."""
 
 import math
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -19,12 +19,15 @@ FEWEST, USUAL, MOST = 1000, 30_000, 1 << 17
 
 def sample(values: Tiled, glimpse: bool = False) -> Floats:
     """Return the values on a grid, ascending and without NaN: plenty for any percentile."""
-    for windows, steps in _ever_finer_grids(
-        values.shape, GLIMPSED_PIXELS if glimpse else SEEN_PIXELS
-    ):
-        some = ascending(np.concatenate([part.ravel() for part in values.strided(steps, windows)]))
-        if len(some) >= FEWEST:
-            break
+    most_seen, power = GLIMPSED_PIXELS if glimpse else SEEN_PIXELS, 1 / len(values.shape)
+    seen = min(values.size, most_seen)
+    step = int(max(min(seen / USUAL, 25), seen / MOST, 1) ** power)
+    parts = values.strided((step,) * len(values.shape), _windows(values.shape, most_seen))
+    some = ascending(np.concatenate([part.ravel() for part in parts]))
+    step *= math.ceil((values.size / seen) ** power)
+    while len(some) < FEWEST and step > 1:  # nearly all is left out, so look everywhere, and closer
+        step = max(step // 5, 1)
+        some = ascending(np.concatenate(list(values.gather(partial(_known_on_grid, step)))))
     return some
 
 
@@ -50,12 +53,6 @@ def _windows(shape: Shape, pixels: int) -> list[Box]:
     return spread_windows(shape, count, pixels // count)
 
 
-def _ever_finer_grids(shape: Shape, most_seen: int) -> Iterator[tuple[list[Box], Shape]]:
-    """The finer ones are for an image of which nearly all is left out."""
-    seen, power = min(math.prod(shape), most_seen), 1 / len(shape)
-    step = int(max(min(seen / USUAL, 25), seen / MOST, 1) ** power)
-    yield _windows(shape, most_seen), (step,) * len(shape)
-    step *= math.ceil((math.prod(shape) / seen) ** power)
-    while step > 1:
-        step = max(step // 5, 1)
-        yield [whole(shape)], (step,) * len(shape)
+def _known_on_grid(step: int, box: Box, tile: Floats) -> Floats:
+    some = tile[tuple(slice(-span.start % step, None, step) for span in box)]
+    return some[~np.isnan(some)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from thframe.core.arrays import Array, Floats, Integers, Mask
+from thframe.core.arrays import Floats, Integers, Mask
 from thframe.core.image import Image
 
 
@@ -26,20 +26,15 @@ def gradient_magnitude(image: Image) -> Floats:
     return np.sqrt(squares, out=squares)
 
 
-def edge_pixels(regions: Array, image: Image, gradient: Floats) -> Mask:
-    """Return the pixels of regions that have another beside them, where the gradient is known."""
+def stability(regions: Integers, count: int, image: Image, gradient: Floats) -> Floats:
+    """Return the mean gradient on each region's edge (eqs. 16–17); 0 for a region without one."""
     edge = np.zeros(regions.shape, bool)
     for axis in _plane_axes(image):
         along, marks = np.moveaxis(regions, axis, 0), np.moveaxis(edge, axis, 0)
         differs = along[1:] != along[:-1]
         marks[1:] |= differs
         marks[:-1] |= differs
-    return edge & (regions > 0) & ~np.isnan(gradient)
-
-
-def stability(regions: Integers, count: int, image: Image, gradient: Floats) -> Floats:
-    """Return the mean gradient on each region's edge (eqs. 16–17); 0 for a region without one."""
-    edge = edge_pixels(regions, image, gradient)
+    edge &= (regions > 0) & ~np.isnan(gradient)
     owners = regions[edge]
     totals = np.bincount(owners, gradient[edge], minlength=count + 1)
     return (totals / np.maximum(np.bincount(owners, minlength=count + 1), 1))[1:]

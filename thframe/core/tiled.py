@@ -27,10 +27,9 @@ class Tiled:
         cost: How many of the image's pixels are read for each of its own.
         block: The tiles that suit its storage, which serve while there is no halo.
         array: All of it, if it is at hand.
+        is_stored: Whether it is read rather than computed: at hand, or packed by `blocks.stored`.
         lookup: Gives any slices of it, strided too, if each pixel is at hand or a short sum away.
     """
-
-    __slots__ = ("array", "backend", "block", "call", "cost", "depth", "halo", "lookup", "shape")
 
     def __init__(
         self,
@@ -45,6 +44,7 @@ class Tiled:
     ) -> None:
         self.cost: float = max(1, cost or max([tiled.cost for tiled in inputs], default=1))
         self.shape, self.call, self.block, self.array = shape, call, block, None
+        self.is_stored = False
         self.lookup: Callable[[Box], Tile] | None = None
         self.halo = (0,) * len(shape) if halo is None else tuple(map(min, halo, shape))
         self.depth: int = 1 + max([tiled.depth for tiled in inputs], default=0)
@@ -58,7 +58,7 @@ class Tiled:
         self = cls.__new__(cls)
         self.array, self.shape = array, array.shape if shape is None else shape
         self.halo, self.block, self.depth, self.backend = (0,) * len(self.shape), None, 0, backend
-        self.lookup, self.cost = partial(crop, array), 1
+        self.lookup, self.cost, self.is_stored = partial(crop, array), 1, True
         return self
 
     @classmethod

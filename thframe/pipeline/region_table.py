@@ -9,11 +9,9 @@ import numpy as np
 
 from thframe.core.arrays import Array, Floats, Mask
 from thframe.core.geometry import Geometry
-from thframe.core.image import Image
 from thframe.core.regions import Measure, Regions, area
 from thframe.core.runs import Runs
 from thframe.core.source import Source
-from thframe.core.stability import edge_pixels, gradient_magnitude
 from thframe.pipeline.reading_order import ReadingOrder
 
 if TYPE_CHECKING:
@@ -38,16 +36,13 @@ def region_table(segmentation: "Segmentation") -> dict[str, Array]:
     mask = order.of(segmentation.tiled_mask)
     across = [0] * (len(mask.shape) - 2)
     prepared = order.of(segmentation.layers.prepared.values)
-    edges = mask.map(_gradient_on_edges, prepared, halo=[*across, 1, 1])
-    measures: dict[str, Measure] = {
-        "area": area,
-        "perimeter": mask.map(_outline_lengths, halo=[*across, 2, 2]),
-    }
+    outline = mask.map(_outline, prepared, halo=[*across, 2, 2])
+    measures: dict[str, Measure] = {"area": area, "perimeter": outline.map(itemgetter(0))}
     for axis, letter in enumerate(source.axes):
         name = letter.lower() + str(axis) * (source.axes.count(letter) > 1)
         measures[f"centroid_{name}"] = partial(_sum_of_indices, order.stored.index(axis))
     measures["mean"] = order.of(measured_source(segmentation).gray().values)
-    measures |= {"stability": edges.map(itemgetter(0)), "edge": edges.map(itemgetter(1))}
+    measures |= {"stability": outline.map(itemgetter(1)), "edge": outline.map(itemgetter(2))}
     sums = Regions(mask, measures, joined=order.joined, strides=order.strides).sums
     sums["stability"] /= np.maximum(sums.pop("edge"), 1)
     for name, column in sums.items():
@@ -71,22 +66,33 @@ def _sum_of_indices(axis: int, runs: Runs) -> Array:
     return indices[axis] * runs.lengths
 
 
-def _gradient_on_edges(mask: Mask, values: Floats) -> tuple[Floats, Mask]:
-    image = Image(values, "YX".rjust(mask.ndim, "Q"))
-    gradient = gradient_magnitude(image)
-    edge = edge_pixels(mask, image, gradient)
-    return np.where(edge, gradient, 0), edge
+def _outline(mask: Mask, values: Floats) -> tuple[Floats, Floats, Mask]:
+    """Return each pixel's length of outline, and its gradient and whether that counts.
 
-
-def _outline_lengths(mask: Mask) -> Floats:
-    inside = np.pad(mask, [(0, 0)] * (mask.ndim - 2) + [(1, 1)] * 2).ravel()
-    width = mask.shape[-1] + 2
-    sides, corners = (-width, -1, 1, width), (-width - 1, 1 - width, width - 1, width + 1)
-    is_inner = np.logical_and.reduce([np.roll(inside, step) for step in sides])
-    border = (inside & ~is_inner).view(np.uint8)
-    at, lengths = np.flatnonzero(inside & ~is_inner), np.zeros(len(inside))
-    lengths[at] = _LENGTHS[tuple(sum(border[at + step] for step in s) for s in (sides, corners))]
-    return lengths.reshape(*mask.shape[:-2], -1, width)[..., 1:-1, 1:-1]
+    The gradient counts beside the background, unless a pixel that it needs is left out.
+    """
+    inner = np.zeros_like(mask)
+    inner[..., 1:-1, 1:-1] = mask[..., 2:, 1:-1] & mask[..., :-2, 1:-1]
+    inner[..., 1:-1, 1:-1] &= mask[..., 1:-1, 2:] & mask[..., 1:-1, :-2]
+    border = np.pad(mask & ~inner, [(0, 0)] * (mask.ndim - 2) + [(1, 1)] * 2).view(np.uint8)
+    (height, width), padded_width = mask.shape[-2:], border.shape[-1]
+    at, padded = np.flatnonzero(mask & ~inner), np.flatnonzero(border.view(bool))
+    sides = (-padded_width, -1, 1, padded_width)
+    corners = (-padded_width - 1, 1 - padded_width, padded_width - 1, padded_width + 1)
+    touching = tuple(sum(border.take(padded + step) for step in s) for s in (sides, corners))
+    squares, is_edge = np.zeros(len(at)), np.zeros(len(at), bool)
+    mask, values = np.ascontiguousarray(mask), np.ascontiguousarray(values)
+    for index, size, stride in ((at // width % height, height, width), (at % width, width, 1)):
+        before, after = at - stride * (index > 0), at + stride * (index < size - 1)
+        is_edge |= ~(mask.take(before) & mask.take(after))
+        rise = np.subtract(values.take(after), values.take(before), dtype=np.float64)
+        squares += (rise / np.maximum((after - before) // stride, 1)) ** 2
+    is_edge &= np.isfinite(squares)
+    lengths, gradient, counts = np.zeros(mask.shape), np.zeros(mask.shape), np.zeros_like(mask)
+    lengths.put(at, _LENGTHS[touching])
+    gradient.put(at[is_edge], np.sqrt(squares[is_edge]))
+    counts.put(at[is_edge], True)
+    return lengths, gradient, counts
 
 
 def _in_real_units(

@@ -21,7 +21,7 @@ BUILT_IN = "thframe"
 KINDS: dict[str, type[Component]] = {base.kind: base for base in HOOKS}
 
 
-class Entry(NamedTuple):
+class Registration(NamedTuple):
     """A component class, and the package or module that it came from."""
 
     component: type[Component]
@@ -38,7 +38,7 @@ class Registry:
         self._manager = pluggy.PluginManager("thframe")
         self._manager.add_hookspecs(hookspecs)
         self._manager.register(builtin, BUILT_IN)
-        self._entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
+        self._entries: dict[str, dict[str, Registration]] = {kind: {} for kind in KINDS}
         self._collected: set[tuple[str, str]] = set()
         self._origins = {BUILT_IN: BUILT_IN}
         self._problems: list[str] = []
@@ -56,7 +56,7 @@ class Registry:
         remedy = suggest(name, self.entries(base.kind))
         raise RecipeError(f"unknown {base.kind} {name[:80]!r}{hint}; {remedy}{faults}")
 
-    def entries(self, kind: str) -> dict[str, Entry]:
+    def entries(self, kind: str) -> dict[str, Registration]:
         """Return every component of a kind, by name."""
         with self._lock:
             if not self._discovered:
@@ -64,7 +64,7 @@ class Registry:
                 self._discover()
             return self._collect(kind)
 
-    def built_in(self, kind: str) -> dict[str, Entry]:
+    def built_in(self, kind: str) -> dict[str, Registration]:
         """Return thframe's own components of a kind, by name."""
         return {name: e for name, e in self._collect(kind).items() if e.origin == BUILT_IN}
 
@@ -112,7 +112,7 @@ class Registry:
             with self._guard(origin, "failed to load"):
                 self.add_plugin(point.load(), origin)
 
-    def _collect(self, kind: str) -> dict[str, Entry]:
+    def _collect(self, kind: str) -> dict[str, Registration]:
         """Call each plugin's hook once, separately, so that a fault is traced to its package."""
         with self._lock:
             for hook in getattr(self._manager.hook, HOOKS[KINDS[kind]]).get_hookimpls():
@@ -145,7 +145,7 @@ class Registry:
 
     def _add(self, component: type[Component], origin: str) -> None:
         entries = self._entries[component.kind]
-        taken = entries.setdefault(component.name, Entry(component, origin))
+        taken = entries.setdefault(component.name, Registration(component, origin))
         if taken.component is not component:
             raise PluginError(
                 f"the {component.kind} name {component.name!r} is already in use by "

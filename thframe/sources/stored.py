@@ -25,7 +25,7 @@ class Stored(Backend):
     rank = 1
     threads = 4  # each holds a tile and its working space, so this bounds the memory
     batch = 16
-    tile_pixels = 1 << 21
+    tile_pixels = 1 << 20
 
 
 def open_stored(
