@@ -98,8 +98,8 @@ def test_check_knows_an_experiment(write):
 
 
 def test_the_reference_is_current():
-    cure = "run: thframe list --markdown > docs/components.md"
-    assert run("list", "--markdown") == REFERENCE.read_text("utf-8"), cure
+    remedy = "run: thframe list --markdown > docs/components.md"
+    assert run("list", "--markdown") == REFERENCE.read_text("utf-8"), remedy
 
 
 @pytest.mark.parametrize("arguments", ["--help", "list", "show ggd", "check thcsa-fast"])

@@ -17,7 +17,7 @@ def tally(codes: Array) -> Integers:
     if codes.itemsize == 1 and codes.size < PAIRS_FROM:
         return _tally_bytes(codes)
     count = _tally_byte_pairs if codes.itemsize == 1 else _tally_words
-    first, *rest = map_slices(lambda share: count(codes[share]), codes.size)
+    first, *rest = map_slices(lambda part: count(codes[part]), codes.size)
     return sum(rest, first)
 
 

@@ -13,7 +13,7 @@ from thframe.core.errors import PluginError
 from thframe.core.grid import discrete
 from thframe.core.histogram import Histogram
 
-LIGHTEST_SHARE = 1e-22  # compensated running sums keep ten digits of such a share of their total
+LIGHTEST_FRACTION = 1e-22  # of their total, of which compensated running sums keep ten digits
 
 
 @attrs.frozen(kw_only=True)
@@ -102,7 +102,7 @@ class ClassCosts:
         Any run is then two entries added, so the tiny terms behind a tall peak are kept.
         """
         least = self.terms.min(axis=1)
-        if not ((least > 0) & (least < LIGHTEST_SHARE * self.terms.sum(axis=1))).any():
+        if not ((least > 0) & (least < LIGHTEST_FRACTION * self.terms.sum(axis=1))).any():
             return None
         depths = (self.levels - 1).bit_length()
         padded = np.pad(self.terms, [(0, 0), (0, 2**depths - self.levels)])

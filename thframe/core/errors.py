@@ -1,4 +1,4 @@
-"""Errors for mistakes that the user can mend. Each message names the cause and the cure."""
+"""Errors for mistakes that the user can mend. Each message names the cause and the remedy."""
 
 from collections.abc import Iterable
 

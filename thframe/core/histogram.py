@@ -80,10 +80,10 @@ class Histogram:
         """Return the levels from `low` to `high`, both included."""
         return self[self.values.searchsorted(low) : self.values.searchsorted(high, "right")]
 
-    def quantile(self, share: float) -> float:
-        """Return the lowest value that has at least `share` of the pixels at or below it."""
+    def quantile(self, fraction: float) -> float:
+        """Return the lowest value that has at least `fraction` of the pixels at or below it."""
         cumulative = self.counts.cumsum()
-        return self.values[cumulative.searchsorted(share * cumulative[-1])].item()
+        return self.values[cumulative.searchsorted(fraction * cumulative[-1])].item()
 
     def cut_after(self, level: int) -> float:
         """Return a threshold between the level at this position and the next."""

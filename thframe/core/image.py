@@ -220,8 +220,8 @@ def channel_index(
         known = [name.lower() for name in names or (() if axes[-1] == "C" else COLOURS)]
         if which.lower() in known:
             return min(known.index(which.lower()), channels - 1)
-        cure = suggest(which, known) if known else f"give an index from 0 to {channels - 1}"
-        raise InputError(f"the image has no channel named {which!r}; {cure}")
+        remedy = suggest(which, known) if known else f"give an index from 0 to {channels - 1}"
+        raise InputError(f"the image has no channel named {which!r}; {remedy}")
     if isinstance(which, bool) or not isinstance(which, int | np.integer):
         raise InputError(f"a channel is a whole number from 0 or a name, not {which!r}")
     if not 0 <= which < channels:

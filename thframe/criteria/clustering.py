@@ -60,8 +60,13 @@ class Kittler(Criterion):
 
     def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
         offset = position - position[counts.argmax()]
-        share = counts / counts.sum()
-        return share, share * offset, share * offset**2, share * np.diff(position).min() ** 2 / 12
+        fraction = counts / counts.sum()
+        return (
+            fraction,
+            fraction * offset,
+            fraction * offset**2,
+            fraction * np.diff(position).min() ** 2 / 12,
+        )
 
     def cost(self, *sums: Floats) -> Floats:
         weight, first, second, bin_variance = sums

@@ -59,8 +59,8 @@ class Renyi(Criterion):
         _refuse_order_one(self.order)
 
     def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
-        share = counts / counts.max()
-        return share, np.maximum(share**self.order, 1e-300)
+        fraction = counts / counts.max()
+        return fraction, np.maximum(fraction**self.order, 1e-300)
 
     def cost(self, *sums: Floats) -> Floats:
         weight, power = sums

@@ -7,12 +7,12 @@ from thframe.core.arrays import Floats, Integers
 DESIGNS = 32
 TAILS = np.array([0.0, 1.5, -1.5])
 WIDTHS = np.array([1.0, 3.0, 1.0, 0.3])
-LEAST_DEVIATION = 0.5
+LEAST_SIGMA = 0.5
 HALF_HEIGHT_DEVIATIONS = 2.355
 
 
 def starting_components(target: Floats, components: int) -> Floats:
-    """Return area, mean, deviation and tails, each (starts, components), best guess first.
+    """Return area, mean, standard deviation and tails, each (starts, components), best guess first.
 
     The first start cuts at the mean, as Cai, Liu and Wang do. Then two families alternate. One
     gives each component a run of bins, which suits separate modes. The other puts one component on
@@ -22,8 +22,8 @@ def starting_components(target: Floats, components: int) -> Floats:
     sums = np.zeros((3, len(target) + 1))
     np.cumsum([target, target * bins, target * bins**2], axis=1, out=sums[:, 1:])
     is_tail_high = sums[1, -1] / sums[0, -1] > sums[0].searchsorted(sums[0, -1] / 2) - 1
-    shares = _even_shares(components - 1)
-    places = sums[0, 1:].searchsorted((1 - shares if is_tail_high else shares) * sums[0, -1])
+    fractions = _even_fractions(components - 1)
+    places = sums[0, 1:].searchsorted((1 - fractions if is_tail_high else fractions) * sums[0, -1])
     cuts = np.vstack([_cuts_at_means(sums, components), np.sort(places) + 1])
     design = np.arange(DESIGNS)[:, None]
 
@@ -35,18 +35,18 @@ def starting_components(target: Floats, components: int) -> Floats:
 
     peak = target.argmax()
     width = np.count_nonzero(target > target[peak] / 2) / HALF_HEIGHT_DEVIATIONS
-    area, mean, deviation, tails = starts[:, 2::2]
+    area, mean, sigma, tails = starts[:, 2::2]
     mean[:, 0], mean[:, 1:] = peak, places
-    deviation[:, 0], deviation[:, 1:] = width, width * WIDTHS[design % 4]
-    np.maximum(deviation, LEAST_DEVIATION, out=deviation)
+    sigma[:, 0], sigma[:, 1:] = width, width * WIDTHS[design % 4]
+    np.maximum(sigma, LEAST_SIGMA, out=sigma)
     area[:, 0], area[:, 1:] = 0.8 * target[peak], np.maximum(target[places] / 2, target[peak] / 50)
-    area *= deviation * (2 * np.pi) ** 0.5
+    area *= sigma * (2 * np.pi) ** 0.5
     tails[:, 1:] = TAILS[(design + 1) % 3]
     return starts
 
 
-def _even_shares(size: int) -> Floats:
-    """Return rows of shares in (0, 1), such that any leading rows cover the range evenly."""
+def _even_fractions(size: int) -> Floats:
+    """Return rows of fractions in (0, 1), such that any leading rows cover the range evenly."""
     ratio = 2.0
     for _ in range(20):  # the golden ratio's analogue for this many dimensions
         ratio = (1 + ratio) ** (1 / (size + 1))
@@ -58,13 +58,13 @@ def _cuts_at_means(sums: Floats, components: int) -> Integers:
     """Cut the run with the most scatter at its mean, until there is one for each component."""
     cuts = np.array([int(sums[1, -1] / sums[0, -1]) + 1])
     while len(cuts) < components - 1:
-        area, mean, deviation = _run_moments(sums, cuts[None])[:, 0]
-        cuts = np.sort(np.append(cuts, int(mean[(area * deviation**2).argmax()]) + 1))
+        area, mean, sigma = _run_moments(sums, cuts[None])[:, 0]
+        cuts = np.sort(np.append(cuts, int(mean[(area * sigma**2).argmax()]) + 1))
     return cuts
 
 
 def _run_moments(sums: Floats, cuts: Integers) -> Floats:
-    """Return the area, mean and deviation of the runs between each row of cuts."""
+    """Return the area, mean and standard deviation of the runs between each row of cuts."""
     edges = np.zeros((len(cuts), cuts.shape[1] + 2), np.intp)
     edges[:, 1:-1], edges[:, -1] = cuts, sums.shape[1] - 1
     at_edges = sums.take(edges, axis=1, mode="clip")
@@ -72,5 +72,5 @@ def _run_moments(sums: Floats, cuts: Integers) -> Floats:
     is_empty = area <= 1e-9 * sums[0, -1]
     area[is_empty] = 1e-3 * sums[0, -1]
     mean = np.where(is_empty, edges[:, 1:] - 0.5, first / area)
-    variance = np.maximum(second / area - mean**2, LEAST_DEVIATION**2)
+    variance = np.maximum(second / area - mean**2, LEAST_SIGMA**2)
     return np.array([area, mean, np.sqrt(variance)])

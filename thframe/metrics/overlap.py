@@ -50,7 +50,7 @@ class Dice(Overlap):
 
 @attrs.frozen(kw_only=True)
 class FalseNegative(Overlap):
-    """The share of the true object that the mask misses."""
+    """The fraction of the true object that the mask misses."""
 
     name = "false-negative"
     higher_is_better = False
@@ -61,7 +61,7 @@ class FalseNegative(Overlap):
 
 @attrs.frozen(kw_only=True)
 class FalsePositive(Overlap):
-    """The share of the true background that the mask takes."""
+    """The fraction of the true background that the mask takes."""
 
     name = "false-positive"
     higher_is_better = False
@@ -72,7 +72,7 @@ class FalsePositive(Overlap):
 
 @attrs.frozen(kw_only=True)
 class Misclassification(Overlap):
-    """The share of all pixels on which the mask and the truth differ."""
+    """The fraction of all pixels on which the mask and the truth differ."""
 
     name = "misclassification"
     higher_is_better = False

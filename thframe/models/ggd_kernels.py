@@ -72,27 +72,27 @@ def _log2(x: float) -> float:
 
 
 @kernel(fastmath={"contract"})
-def _component(parameters: Floats, log_z: Floats, power: Floats, bell: Floats) -> None:
+def _component(parameters: Floats, log_z: Floats, power: Floats, curve: Floats) -> None:
     """Fill in log2|z|, |z|^α and exp(−|z|^α). Three short loops pipeline better than one."""
     mean, precision, shape = parameters[1], 1 / parameters[2], parameters[3]
-    for g in range(len(bell)):
+    for g in range(len(curve)):
         log_z[g] = _log2(abs(g - mean) * precision + NEAREST)
-    for g in range(len(bell)):
+    for g in range(len(curve)):
         power[g] = _exp2(shape * log_z[g])
-    for g in range(len(bell)):
-        bell[g] = _exp2(-LOG2E * power[g])
+    for g in range(len(curve)):
+        curve[g] = _exp2(-LOG2E * power[g])
 
 
 @kernel(fastmath=REORDER)
 def curves(parameters: Floats, bins: int) -> Floats:
     mixtures = np.zeros((len(parameters), bins))
-    log_z, power, bell = np.empty(bins), np.empty(bins), np.empty(bins)
+    log_z, power, curve = np.empty(bins), np.empty(bins), np.empty(bins)
     for n in range(len(parameters)):
         for k in range(parameters.shape[1]):
-            _component(parameters[n, k], log_z, power, bell)
+            _component(parameters[n, k], log_z, power, curve)
             height = parameters[n, k, 0]
             for g in range(bins):
-                mixtures[n, g] += height * bell[g]
+                mixtures[n, g] += height * curve[g]
     return mixtures
 
 
@@ -104,13 +104,13 @@ def derivatives(parameters: Floats, bins: int) -> tuple[Floats, Floats]:
     for n in range(len(parameters)):
         for k in range(parameters.shape[1]):
             height, mean, scale, shape = parameters[n, k]
-            bell, by_mean = jacobians[n, 4 * k], jacobians[n, 4 * k + 1]
+            curve, by_mean = jacobians[n, 4 * k], jacobians[n, 4 * k + 1]
             by_scale, by_shape = jacobians[n, 4 * k + 2], jacobians[n, 4 * k + 3]
-            _component(parameters[n, k], log_z, power, bell)
+            _component(parameters[n, k], log_z, power, curve)
             steepness = shape / scale
             for g in range(bins):
-                mixtures[n, g] += height * bell[g]
-                power[g] *= height * bell[g]
+                mixtures[n, g] += height * curve[g]
+                power[g] *= height * curve[g]
             for g in range(bins):
                 by_mean[g] = shape * power[g] / (g - mean) if g != mean else 0.0
             for g in range(bins):

@@ -46,10 +46,10 @@ class CuckooSearch(PopulationSearch):
 
 def levy_steps(exponent: float, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
     """Draw from a symmetric Lévy stable distribution by Mantegna's algorithm."""
-    deviation = (
+    sigma = (
         math.gamma(1 + exponent)
         * math.sin(math.pi * exponent / 2)
         / (math.gamma((1 + exponent) / 2) * exponent * 2 ** ((exponent - 1) / 2))
     ) ** (1 / exponent)
     u, v = rng.standard_normal((2, *shape))
-    return deviation * u * (np.abs(v) + 1e-30) ** (-1 / exponent)
+    return sigma * u * (np.abs(v) + 1e-30) ** (-1 / exponent)

@@ -22,7 +22,7 @@ class Descent(Optimizer):
     needs_residuals = True
 
     iterations: int = option(200, "Stop after this many steps.", minimum=1)
-    tolerance: float = option(1e-8, "Stop when a step gains less than this share.", minimum=0)
+    tolerance: float = option(1e-8, "Stop when a step gains less than this fraction.", minimum=0)
     race: float | None = option(
         None, "Drop a descent that would need this many steps to catch the best one.", minimum=1
     )

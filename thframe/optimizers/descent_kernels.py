@@ -22,7 +22,7 @@ class Descents:
         self.running: Integers = np.arange(count)
         self.points = starts.copy()
         self.states = np.tile([np.inf, FIRST_DAMPING, np.inf, 0.0], (count, 1))
-        # The lower triangle of JᵀJ, a row for Jᵀr, and one for each parameter's share of damping.
+        # The lower triangle of JᵀJ, a row for Jᵀr, and one for the damping.
         self.systems = np.zeros((count, size + 2, size))
 
     def advance(

@@ -16,7 +16,7 @@ class ParticleSwarm(PopulationSearch):
 
     population: int = option(50, "Number of particles.", minimum=2, maximum=MAX_POPULATION)
     inertia: float = option(
-        0.7298, "Share of its velocity that a particle keeps.", minimum=0, maximum=2
+        0.7298, "Fraction of its velocity that a particle keeps.", minimum=0, maximum=2
     )
     cognitive: float = option(1.49618, "Pull to a particle's own best.", minimum=0, maximum=10)
     social: float = option(1.49618, "Pull to the swarm's best.", minimum=0, maximum=10)

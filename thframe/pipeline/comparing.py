@@ -29,13 +29,13 @@ def classify(pixels: Array, thresholds: Sequence[float]) -> Array:
     limits = [_limit(threshold, pixels.dtype) for threshold in thresholds]
     flat, labels = pixels.ravel(), np.zeros(pixels.size, np.uint8)
 
-    def classify_share(share: slice) -> None:
-        for start in range(share.start, share.stop, BLOCK):
-            block = slice(start, min(start + BLOCK, share.stop))
+    def classify_slice(part: slice) -> None:
+        for start in range(part.start, part.stop, BLOCK):
+            block = slice(start, min(start + BLOCK, part.stop))
             for limit in limits:
                 labels[block] += (flat[block] > limit).view(np.uint8)
 
-    map_slices(classify_share, flat.size, flat.size * len(limits))
+    map_slices(classify_slice, flat.size, flat.size * len(limits))
     return labels.reshape(pixels.shape)
 
 

@@ -18,14 +18,14 @@ def with_interval(result: Result, level: float, resamples: int = RESAMPLES) -> R
     """Return the result with a bootstrap percentile interval around each threshold."""
     if not isinstance(level, Real) or not 0 < level < 1:
         raise RecipeError(
-            f"the interval must be a share between 0 and 1, such as 0.95, not {level!r}"
+            f"the interval must be a fraction between 0 and 1, such as 0.95, not {level!r}"
         )
     if not result.thresholds:
         return attrs.evolve(result, interval=Interval(level, (), 0.0))
     histogram = result.histogram.occupied()
     if not FEWEST_PIXELS <= histogram.total < 2**63 or (histogram.counts % 1).any():
         raise InputError(
-            "an interval needs whole counts of pixels, not shares or densities; "
+            "an interval needs whole counts of pixels, not fractions or densities; "
             f"these sum to {histogram.total:g}"
         )
     pixels = round(histogram.total)
@@ -35,10 +35,10 @@ def with_interval(result: Result, level: float, resamples: int = RESAMPLES) -> R
         else result.recipe
     )
     rng = np.random.default_rng(result.seed)
-    shares = histogram.counts / histogram.total
+    fractions = histogram.counts / histogram.total
     found = [result.thresholds]
     for seed in range(result.seed + 1, result.seed + resamples):
-        counts = rng.multinomial(pixels, shares)
+        counts = rng.multinomial(pixels, fractions)
         resampled = Histogram.from_levels(histogram.values, counts, histogram.width)
         again = select(resampled, recipe, seed, "", result.inverted, None, result.patches.copy)
         found.append(again.thresholds)
@@ -57,7 +57,7 @@ def with_interval(result: Result, level: float, resamples: int = RESAMPLES) -> R
             lows.tolist(), result.thresholds, highs.tolist(), strict=True
         )
     )
-    changes = np.zeros(len(shares), bool)
+    changes = np.zeros(len(fractions), bool)
     for low, high in bounds:
         changes[histogram.levels_under(low) : histogram.levels_under(high)] = True
-    return attrs.evolve(result, interval=Interval(level, bounds, float(shares[changes].sum())))
+    return attrs.evolve(result, interval=Interval(level, bounds, float(fractions[changes].sum())))

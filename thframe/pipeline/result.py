@@ -19,7 +19,7 @@ Status = Literal["ok", "fallback", "no-threshold"]
 class Interval:
     """How far thresholds move when the pixels are resampled.
 
-    `bounds` has a (low, high) for each threshold, and `changed` is the share of pixels within them.
+    `bounds` has a (low, high) for each threshold, and `changed` the fraction of pixels in them.
     """
 
     level: float

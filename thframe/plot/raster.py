@@ -17,7 +17,7 @@ EXTRA = (255, 60, 110)
 MISSED = (0, 175, 255)
 CLASS_RAMP = ((70, 40, 130), (45, 110, 185), (30, 165, 160), (135, 205, 85), (255, 215, 40))
 
-CROWDED = 0.3  # past this share of pixels on an edge, outlines would hide the image
+CROWDED = 0.3  # past this fraction of pixels on an edge, outlines would hide the image
 
 
 def thumbnail(segmentation: Segmentation, truth: Any = None, size: int = 256) -> bytes:
@@ -49,7 +49,7 @@ def is_outlined(view: View) -> bool:
     if view.truth is not None or view.labels is not None:
         return False
     edges = int(np.count_nonzero(_edge(view.mask)))
-    # Lines keep their width as pixels shrink, so a large plane has room for a smaller share.
+    # Lines keep their width as pixels shrink, so a large plane has room for a smaller fraction.
     return edges <= CROWDED * view.mask.size * min(1, 200 / max(view.mask.shape))
 
 

@@ -15,7 +15,7 @@ from thframe.pipeline.region_table import measured_source
 from thframe.pipeline.segmentation import Segmentation
 
 SIDE = 1600
-SATURATED = 0.001  # the share of pixels at each end that may clip, so hot ones do not dim the rest
+SATURATED = 0.001  # of the pixels may clip at each end, so that hot ones do not dim the rest
 MOST_ELONGATED = 6
 STRIPES = np.array([(95, 100, 115), (140, 145, 160)])  # over the pixels that were left out
 

@@ -44,7 +44,7 @@ class Fault(Exception):
 
 
 def structure(data: Any, cls: type[T], source: str) -> T:
-    """Build `cls` from data. A mistake raises one line: place, keys, cause and cure."""
+    """Build `cls` from data. A mistake raises one line: place, keys, cause and remedy."""
     try:
         return _converter.structure(data, cls)
     except Fault as fault:
@@ -98,8 +98,8 @@ def _wrong_type(value: Any, kind: Any) -> Fault:
         if is_literal(member)
         for word in typing.get_args(member)
     ]
-    cure = suggest(value, map(str, words)) if isinstance(value, str) else ""
-    hint = f"; {cure}" if cure.startswith("did") else ""
+    remedy = suggest(value, map(str, words)) if isinstance(value, str) else ""
+    hint = f"; {remedy}" if remedy.startswith("did") else ""
     if hint and len(words) > MANY_CHOICES:
         return Fault(f"unknown value {shown}{hint}")
     if kind is str and isinstance(value, Real):

@@ -46,9 +46,13 @@ def _code_length(histogram: Histogram, cuts: list[int], cost: float) -> float:
     if cost == np.inf:
         return cost
     bin_variance = np.diff(histogram.values).min() ** 2 / 12
-    shares = histogram.counts / histogram.total
+    fractions = histogram.counts / histogram.total
     length = 0.0
-    for values, share in zip(np.split(histogram.values, cuts), np.split(shares, cuts), strict=True):
-        variance = np.average((values - np.average(values, weights=share)) ** 2, weights=share)
-        length += share.sum() * np.log(np.sqrt(variance + bin_variance) / share.sum())
+    for values, fraction in zip(
+        np.split(histogram.values, cuts), np.split(fractions, cuts), strict=True
+    ):
+        variance = np.average(
+            (values - np.average(values, weights=fraction)) ** 2, weights=fraction
+        )
+        length += fraction.sum() * np.log(np.sqrt(variance + bin_variance) / fraction.sum())
     return length + CLASS_PENALTY * len(cuts)

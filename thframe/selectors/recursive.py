@@ -182,12 +182,12 @@ class _Splitting:
         if component := part.component:
             shape = self.task.solver.redraw(component, self.bins)
         else:
-            deviation = math.sqrt(scatter / (pixels or 1) + self.bins.spacing**2 / 12)
-            shape = np.exp(-(((self.bins.values - mean) / deviation) ** 2) / 2)
-            component = FittedComponent(0.0, mean, deviation, (), shape)
-        share = pixels / self.histogram.total
+            sigma = math.sqrt(scatter / (pixels or 1) + self.bins.spacing**2 / 12)
+            shape = np.exp(-(((self.bins.values - mean) / sigma) ** 2) / 2)
+            component = FittedComponent(0.0, mean, sigma, (), shape)
+        fraction = pixels / self.histogram.total
         return attrs.evolve(
-            component, amplitude=share, curve=shape * (pixels / max(shape.sum(), 1e-200))
+            component, amplitude=fraction, curve=shape * (pixels / max(shape.sum(), 1e-200))
         )
 
     def error(self, parts: list[_Part]) -> float:

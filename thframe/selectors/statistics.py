@@ -27,7 +27,7 @@ class Mean(Selector):
 
 @attrs.frozen(kw_only=True)
 class Percentile(Selector):
-    """The cut that comes closest to leaving a given share of the pixels below (Doyle 1962)."""
+    """The cut that comes closest to leaving a given fraction of the pixels below (Doyle 1962)."""
 
     name = "percentile"
 
@@ -63,8 +63,8 @@ class Moments(Selector):
         position -= np.average(position, weights=histogram.counts)
         variance = np.average(position**2, weights=histogram.counts)
         skew = np.average(position**2 * position, weights=histogram.counts) / variance**1.5
-        share = (1 + skew / math.sqrt(4 + skew**2)) / 2  # two levels with that skew
-        level = histogram.counts.cumsum().searchsorted((share - 1e-12) * histogram.total)
+        fraction = (1 + skew / math.sqrt(4 + skew**2)) / 2  # two levels with that skew
+        level = histogram.counts.cumsum().searchsorted((fraction - 1e-12) * histogram.total)
         return [histogram.cut_after(min(int(level), len(position) - 2))]
 
 
@@ -80,16 +80,16 @@ class ValleyEmphasis(Selector):
 
     def select(self, task: Task) -> list[float]:
         bins = dense(task.histogram)
-        shares = bins.counts / bins.total
-        below, above = on_each_side(shares)
-        low, high = _class_means(_position(bins), shares)
-        near = np.convolve(shares, np.ones(2 * self.radius + 1))[self.radius :][: len(below)]
+        fractions = bins.counts / bins.total
+        below, above = on_each_side(fractions)
+        low, high = _class_means(_position(bins), fractions)
+        near = np.convolve(fractions, np.ones(2 * self.radius + 1))[self.radius :][: len(below)]
         return [bins.cut_after(int(((1 - near) * (below * low**2 + above * high**2)).argmax()))]
 
 
 @attrs.frozen(kw_only=True)
 class GeneralizedHistogram(Selector):
-    """Generalized histogram thresholding (Barron 2020): `kittler` with priors on spread and share.
+    """Generalized histogram thresholding (Barron 2020): `kittler` with priors on spread and size.
 
     A large `nu` with a small `tau` gives `otsu`, and a large `kappa` gives `percentile`. The
     paper's ν and κ are these times the number of pixels.
@@ -98,20 +98,26 @@ class GeneralizedHistogram(Selector):
     name = "ght"
 
     nu: float = option(64.0, "Weight of the prior on spread.", minimum=0, maximum=1e30)
-    tau: float = option(4.0, "Expected deviation, in 255ths of the range.", minimum=0, maximum=1e6)
-    kappa: float = option(0.0, "Weight of the prior on share.", minimum=0, maximum=1e30)
-    omega: float = option(0.5, "Expected share of the lower class.", minimum=0, maximum=1)
+    tau: float = option(
+        4.0, "Expected standard deviation, in 255ths of the range.", minimum=0, maximum=1e6
+    )
+    kappa: float = option(0.0, "Weight of the prior on class size.", minimum=0, maximum=1e30)
+    omega: float = option(0.5, "Expected fraction of the lower class.", minimum=0, maximum=1)
 
     def select(self, task: Task) -> list[float]:
         bins = discrete(task.histogram)
-        levels, shares = _position(bins) * (BINS - 1), bins.counts / bins.total
-        sums = zip(*(on_each_side(shares * levels**power) for power in range(3)), strict=True)
+        levels, fractions = _position(bins) * (BINS - 1), bins.counts / bins.total
+        sums = zip(*(on_each_side(fractions * levels**power) for power in range(3)), strict=True)
         score = np.zeros(len(levels) - 1)
-        for (share, first, second), prior in zip(sums, (self.omega, 1 - self.omega), strict=True):
-            scatter = np.maximum(second - first**2 / share, 0)
-            variance = np.maximum((self.nu * self.tau**2 + scatter / share) / (self.nu + 1), 1e-30)
-            score += 2 * (share + self.kappa * prior) * np.log(share)
-            score -= scatter / variance + share * np.log(variance)
+        for (fraction, first, second), prior in zip(
+            sums, (self.omega, 1 - self.omega), strict=True
+        ):
+            scatter = np.maximum(second - first**2 / fraction, 0)
+            variance = np.maximum(
+                (self.nu * self.tau**2 + scatter / fraction) / (self.nu + 1), 1e-30
+            )
+            score += 2 * (fraction + self.kappa * prior) * np.log(fraction)
+            score -= scatter / variance + fraction * np.log(variance)
         return [bins.cut_after(int(score.argmax()))]
 
 

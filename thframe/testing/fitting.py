@@ -28,8 +28,8 @@ def check_model(model: Model) -> None:
     for components in (2, 3):
         shape = CANDIDATES, components
         _check_curves(model, rng.uniform(lower, upper, (*shape, len(lower))))
-        area, mean, deviation, tails = (rng.uniform(a, b, shape) for a, b in START_SPANS)
-        starts = model.start(area / model.unit(np.ones(100)), mean, deviation, tails)
+        area, mean, sigma, tails = (rng.uniform(a, b, shape) for a, b in START_SPANS)
+        starts = model.start(area / model.unit(np.ones(100)), mean, sigma, tails)
         expect_finite(starts, (*shape, len(lower)), model, "start")
         margin = (upper - lower) / 100
         starts = starts * rng.uniform(0.8, 1.2, starts.shape)

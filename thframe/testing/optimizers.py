@@ -20,8 +20,8 @@ def check_optimizer(optimizer: Optimizer) -> None:
         _solve(attrs.evolve(optimizer, budget=BUDGETS[-1]), _steps())
     if optimizer.budget is None:
         solution = _solve(attrs.evolve(optimizer, budget=ENDLESS), _bowl(2))
-        cure = "loop over problem.iterations(limit, patience), or give `budget` a default"
-        expect(solution.stopped != "budget", optimizer, f"never stops without a budget; {cure}")
+        remedy = "loop over problem.iterations(limit, patience), or give `budget` a default"
+        expect(solution.stopped != "budget", optimizer, f"never stops without a budget; {remedy}")
 
 
 def _check_run(optimizer: Optimizer, dimensions: int) -> None:

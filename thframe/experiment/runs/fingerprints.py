@@ -28,10 +28,10 @@ def item_digest(item: DatasetItem) -> str:
 
 def item_digests(items: Sequence[DatasetItem]) -> list[str]:
     """Digest many inputs, on all cores."""
-    shares = map_slices(
-        lambda share: [*map(item_digest, items[share])], len(items), len(items) * ITEMS_PER_THREAD
+    parts = map_slices(
+        lambda part: [*map(item_digest, items[part])], len(items), len(items) * ITEMS_PER_THREAD
     )
-    return [each for share in shares for each in share]
+    return [each for part in parts for each in part]
 
 
 def method_digests(recipes: Sequence[Recipe], metrics: Sequence[Metric]) -> list[str]:
