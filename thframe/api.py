@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, TypedDict, Unpack
 
+from thframe.core.colour import ChannelChoice
 from thframe.core.compiling import expecting_calls
 from thframe.core.errors import InputError
 from thframe.core.histogram import Histogram
@@ -26,7 +27,7 @@ class Keywords(TypedDict, total=False):
     classes: Classes | None
     foreground: Foreground | None
     roi: Any
-    channel: int | str | None
+    channel: ChannelChoice | None
     ignore: float | None
     axes: str | None
     pixel_size: str | Sequence[str] | None
@@ -41,7 +42,7 @@ def threshold(
     classes: Classes | None = None,
     foreground: Foreground | None = None,
     roi: Any = None,
-    channel: int | str | None = None,
+    channel: ChannelChoice | None = None,
     ignore: float | None = None,
     axes: str | None = None,
     pixel_size: str | Sequence[str] | None = None,
@@ -56,7 +57,8 @@ def threshold(
         foreground: "bright" or "dark". None takes the recipe's.
         roi: A mask that is true where pixels count, or its path, in which "{stem}" stands for the
             image's name. Or a rectangle, as "x,y,width,height".
-        channel: The channel to use, by index or name. Colour is otherwise made gray.
+        channel: The channel to use, by index or name. Of colour, which is otherwise made gray, also
+            a computed one such as "dab" or "hue", or the optical densities of some stains.
         ignore: A pixel value to leave out, such as padding.
         axes: A letter for each axis of a bare array, such as "ZYX" for a stack three pixels wide.
         pixel_size: Such as "0.65um", or "2x0.5x0.5um" for Z, Y and X, in place of the file's.
@@ -78,7 +80,7 @@ def segment(
     classes: Classes | None = None,
     foreground: Foreground | None = None,
     roi: Any = None,
-    channel: int | str | None = None,
+    channel: ChannelChoice | None = None,
     ignore: float | None = None,
     axes: str | None = None,
     pixel_size: str | Sequence[str] | None = None,

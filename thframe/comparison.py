@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from thframe.core.colour import ChannelChoice
 from thframe.core.errors import InputError, RecipeError
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
@@ -74,7 +75,7 @@ def compare(
     classes: Classes | None = None,
     foreground: Foreground | None = None,
     roi: Any = None,
-    channel: int | str | None = None,
+    channel: ChannelChoice | None = None,
     ignore: float | None = None,
     axes: str | None = None,
     pixel_size: str | Sequence[str] | None = None,

@@ -28,7 +28,10 @@ pixel_size = click.option(
     "--pixel-size", metavar="SIZE", help="Such as 0.65um, or 2x0.5x0.5um, in place of the file's."
 )
 channel = click.option(
-    "--channel", callback=_number_or_name, help="A channel's index from 0, or its name."
+    "--channel",
+    callback=_number_or_name,
+    help="A channel's index from 0, or its name. Of colour, also hematoxylin, eosin, dab, hue, "
+    "saturation, lightness, lab-a, lab-b, excess-green, or stain vectors as R,G,B/R,G,B.",
 )
 workers = click.option(
     "-j",

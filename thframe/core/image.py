@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from thframe.core.arrays import Array, Floats, Mask
+from thframe.core.colour import COMPUTED, ChannelChoice, Conversion, conversion_for
 from thframe.core.errors import InputError, suggest
 from thframe.core.geometry import Geometry
 from thframe.core.histogram import Histogram, as_numbers
@@ -31,6 +32,7 @@ class Image:
 
     Y and X span a plane. A channel axis comes last: S for red, green and blue, C for anything else.
     `valid`, shaped like the pixels without that axis, is false where a pixel is left out.
+    `conversion` is set if colour is to be made gray by something other than luma.
     `units` says what the values are once a step has changed them.
     `geometry` is what a writer needs to make a mask overlay the source file.
     `black` is set if higher values are shown darker: it is the stored value that shows as black.
@@ -50,6 +52,7 @@ class Image:
     black: float | None = None
     dimensions: int = 2
     side: float | None = None
+    conversion: Conversion | None = None
 
     @classmethod
     def from_array(cls, data: Any, axes: str | None = None) -> "Image":
@@ -139,19 +142,22 @@ class Image:
         finite = np.isfinite(self.pixels)
         return self.keeping(np.asarray(finite.all(axis=-1)) if self.has_channels else finite)
 
-    def channel(self, which: int | str) -> "Image":
-        """Return one channel, by its index from 0 or its name."""
+    def channel(self, which: ChannelChoice) -> "Image":
+        """Return one stored channel, by its index from 0 or its name."""
         index = channel_index(which, self.axes, self.pixels.shape, self.channel_names)
         if not self.has_channels:
             return self
-        return self.replace(pixels=self.pixels[..., index], axes=self.axes[:-1], channel_names=())
+        return self._as_gray(self.pixels[..., index])
 
     def gray(self) -> "Image":
         """Return one value per pixel. Colour becomes Rec. 601 luma, rounded for integers."""
         if not self.has_channels:
             return self
+        if self.conversion:
+            values = self.conversion.convert(self.pixels)
+            return self._as_gray(values, units=self.conversion.units).finite()
         if self.axes[-1] == "S":
-            return self.replace(pixels=_luma(self.pixels), axes=self.axes[:-1], channel_names=())
+            return self._as_gray(_luma(self.pixels))
         if self.pixels.shape[-1] == 1:
             return self.channel(0)
         names = f" ({', '.join(self.channel_names)})" if self.channel_names else ""
@@ -159,6 +165,10 @@ class Image:
             f"the image has {self.pixels.shape[-1]} channels{names}; "
             "choose a channel with --channel or channel="
         )
+
+    def _as_gray(self, pixels: Array, **changes: Any) -> "Image":
+        changes |= {"axes": self.axes[:-1], "channel_names": (), "conversion": None}
+        return self.replace(pixels=pixels, **changes)
 
     def window(self, where: Window) -> "Image":
         """Return a part, given an integer or a slice for each axis of the mask."""
@@ -211,15 +221,28 @@ def array_axes(shape: tuple[int, ...], axes: str | None = None) -> str:
     return axes
 
 
+def computed_channel(header: Image, which: ChannelChoice | None) -> Conversion | None:
+    """Return how to compute a channel, unless the image has one of that name or has no colours."""
+    is_stored = isinstance(which, str) and which.lower() in map(str.lower, header.channel_names)
+    return None if which is None or is_stored or header.axes[-1] != "S" else conversion_for(which)
+
+
 def channel_index(
-    which: int | str, axes: str, shape: tuple[int, ...], names: tuple[str, ...]
+    which: ChannelChoice, axes: str, shape: tuple[int, ...], names: tuple[str, ...]
 ) -> int:
     """Return the position of a channel. Red, green and blue of a gray image are that image."""
     channels = shape[-1] if axes[-1] in "SC" else 1
+    known = [name.lower() for name in names or (() if axes[-1] == "C" else COLOURS)]
+    if isinstance(which, str) and which.lower() in known:
+        return min(known.index(which.lower()), channels - 1)
+    if axes[-1] != "S" and (conversion := conversion_for(which)):
+        has = "is gray" if channels == 1 else f"has {channels} channels that are not colours"
+        remedy = "; if they are, call their axis S with --axes or axes=" * (channels in (3, 4))
+        raise InputError(
+            f"{conversion.units} is computed from red, green and blue, but the image {has}{remedy}"
+        )
     if isinstance(which, str):
-        known = [name.lower() for name in names or (() if axes[-1] == "C" else COLOURS)]
-        if which.lower() in known:
-            return min(known.index(which.lower()), channels - 1)
+        known += COMPUTED if axes[-1] == "S" else ()
         remedy = suggest(which, known) if known else f"give an index from 0 to {channels - 1}"
         raise InputError(f"the image has no channel named {which!r}; {remedy}")
     if isinstance(which, bool) or not isinstance(which, int | np.integer):

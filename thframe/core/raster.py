@@ -9,6 +9,7 @@ import numpy as np
 
 from thframe.core import limits
 from thframe.core.arrays import Array, Mask
+from thframe.core.colour import ChannelChoice
 from thframe.core.errors import InputError
 from thframe.core.geometry import Geometry
 from thframe.core.histogram import as_numbers
@@ -99,7 +100,7 @@ class Raster:
         plain = Raster.of(self.array, axes)
         return attrs.evolve(self, stored_axes=axes, has_alpha=plain.has_alpha, channel_names=())
 
-    def with_channel(self, which: int | str) -> "Raster | None":
+    def with_channel(self, which: ChannelChoice) -> "Raster | None":
         """Return a raster that reads one channel alone, if the channels are independent."""
         if "C" not in self.stored_axes or self.has_alpha:
             return None

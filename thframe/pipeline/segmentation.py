@@ -60,7 +60,8 @@ class Segmentation(Drawable):
     @cached_property
     def image(self) -> Image:
         """The input in memory, with the chosen channel and pixels."""
-        return self.source.loaded_for(*_PICTURES).load()
+        image = self.source.loaded_for(*_PICTURES).load()
+        return image.gray() if image.conversion else image
 
     @cached_property
     def prepared(self) -> Image:

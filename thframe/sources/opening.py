@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from thframe.core.arrays import Array
+from thframe.core.colour import ChannelChoice
 from thframe.core.errors import InputError
 from thframe.core.histogram import Histogram
-from thframe.core.image import Image
+from thframe.core.image import Image, computed_channel
 from thframe.core.source import Source
 from thframe.core.units import with_pixel_size
 
@@ -18,7 +19,7 @@ from thframe.core.units import with_pixel_size
 class Opener(NamedTuple):
     """How inputs are opened. The fields but the last are `thframe.segment`'s keywords."""
 
-    channel: int | str | None = None
+    channel: ChannelChoice | None = None
     roi: Any = None
     ignore: float | None = None
     axes: str | None = None
@@ -44,18 +45,23 @@ class Opener(NamedTuple):
             source, channel = open_stored(opened, self.axes, channel, is_gray_enough)
         else:
             source = Source.of(Image.from_array(opened, self.axes))
-        if channel is not None:
+        conversion = computed_channel(source.header, channel)
+        if channel is not None and conversion is None:
             source = source.map(partial(Image.channel, which=channel))
         if self.ignore is not None:
             source = source.map(partial(_without_value, self.ignore))
         if self.pixel_size is not None:
             geometry = with_pixel_size(source.header.geometry, self.pixel_size)
             source = source.replace(geometry=geometry)
-        if self.roi is None:
-            return source
-        from thframe.sources.roi import within_roi
+        if self.roi is not None:
+            from thframe.sources.roi import within_roi
 
-        return within_roi(source, self.roi, data)
+            source = within_roi(source, self.roi, data)
+        if conversion is None:
+            return source
+        from thframe.steps.channels import with_conversion
+
+        return with_conversion(source, conversion)
 
     def load(self, data: Any) -> Image | Histogram:
         opened = self.open(data)

@@ -7,6 +7,7 @@ from typing import Any
 
 from thframe.core.arrays import Array, Mask
 from thframe.core.backend import Backend
+from thframe.core.colour import ChannelChoice
 from thframe.core.image import Image
 from thframe.core.plan import Call
 from thframe.core.raster import Raster
@@ -29,8 +30,8 @@ class Stored(Backend):
 
 
 def open_stored(
-    data: Any, axes: str | None, channel: int | str | None, is_gray_enough: bool
-) -> tuple[Source, int | str | None]:
+    data: Any, axes: str | None, channel: ChannelChoice | None, is_gray_enough: bool
+) -> tuple[Source, ChannelChoice | None]:
     """Return the source, and the channel that is still to be chosen from it."""
     if is_dask := hasattr(data, "__dask_graph__"):
         from thframe.sources.dask_array import known_array, open_dask

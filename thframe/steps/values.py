@@ -1,31 +1,46 @@
 """Steps that give each pixel a new value without looking at its neighbours."""
 
-from typing import Any
+from functools import partial
 
 import attrs
 import numpy as np
 
+from thframe.core.colour import Vector, conversion_for
 from thframe.core.component import option
 from thframe.core.grid import TAIL, without_outliers
-from thframe.core.image import Image
+from thframe.core.image import Image, computed_channel
 from thframe.core.source import Source
-from thframe.core.step import PrepareStep
 from thframe.core.tiled import Tiled
 from thframe.steps.base import TiledPrepareStep
+from thframe.steps.channels import with_conversion
 
 
 @attrs.frozen(kw_only=True)
-class Channel(PrepareStep):
-    """Keeps one channel. An image that is already gray passes through."""
+class Channel(TiledPrepareStep):
+    """Keeps one channel, or computes one from colour, such as `dab` or `hue`.
+
+    A gray image passes through, unless the channel would have to be computed.
+    """
 
     name = "channel"
     takes_channels = needs_channels = pointwise = True
-    may_set_scale = False
 
-    index: int | str = option(0, "The channel's position from 0, or its name.", minimum=0)
+    index: int | str | tuple[Vector, ...] = option(
+        0, "The channel's position from 0, its name, or some stains' vectors.", minimum=0
+    )
 
-    def apply(self, image: Image, **measured: Any) -> Image:
-        return image.channel(self.index) if image.has_channels else image
+    def __attrs_post_init__(self) -> None:
+        conversion_for(self.index)  # meets bad vectors when the recipe is loaded
+
+    def run_on(self, image: Source) -> Source:
+        header = image.header
+        if header.conversion:  # the caller's own choice comes first
+            return image.gray()
+        if conversion := computed_channel(header, self.index):
+            return with_conversion(image, conversion).gray()
+        if header.has_channels or conversion_for(self.index):
+            return image.map(partial(Image.channel, which=self.index))
+        return image
 
 
 @attrs.frozen(kw_only=True)
