@@ -139,7 +139,8 @@ def _lab_axes(how: Conversion, rgb: Array, *axes: Sequence[float]) -> list[Float
 
 
 def _hue(how: Conversion, rgb: Array) -> Floats:
-    red, green, blue = values = rgb.astype(_float_type(rgb), order="C")
+    values: Floats = rgb.astype(_float_type(rgb), order="C")
+    red, green, blue = values
     top = values.max(axis=0)
     chroma = top - values.min(axis=0)
     sixths = np.where(green == top, blue - red + 2 * chroma, green - blue)
