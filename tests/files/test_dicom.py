@@ -128,16 +128,25 @@ def test_what_lies_beside_a_series_is_not_lost(run):
     assert inputs == ["ct", "later", "preview.png", "scout.dcm"]
 
 
-@pytest.mark.parametrize(
-    ("other", "cause"),
-    [({"SeriesInstanceUID": "2.25.8"}, "2 DICOM series"), ({"EchoTime": 9}, "same position")],
-)
-def test_more_than_one_volume_is_named_or_run_file_by_file(run, other, cause):
+def test_slices_at_one_position_are_named_or_run_file_by_file(run):
     series()
-    series(start="other", **other)
-    with pytest.raises(thframe.InputError, match=cause):
+    series(start="other", EchoTime=9)
+    with pytest.raises(thframe.InputError, match="same position"):
         thframe.read("ct")
     assert len(run("ct")) == 10
+
+
+def test_each_series_in_a_folder_is_a_volume(run):
+    series()
+    series(gaps=(0, 1, 2, 3, 4), start="other", SeriesInstanceUID="2.25.8", SeriesNumber=4)
+    with pytest.raises(thframe.InputError, match="#1 series 4"):
+        thframe.read("ct")
+    assert np.array_equal(thframe.read("ct#1").pixels, VOLUME)
+    records = run("ct", "-o", "ct/out")
+    masks = [SimpleITK.ReadImage(record["outputs"][0]) for record in records]
+    assert [mask.GetSpacing()[2] for mask in masks] == pytest.approx([2.5, 1], rel=1e-3)
+    Path(records[0]["outputs"][0]).write_bytes(b"corrected")
+    assert run("ct", "-o", "ct/out") == records
 
 
 @pytest.mark.parametrize(("last", "depth"), [(10.1, 2.525), (12.5, None)])

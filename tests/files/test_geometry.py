@@ -152,8 +152,7 @@ def test_a_map_is_measured_and_overlaid_as_gdal_does(crs, place, version):
     with rasterio.open("a.tif") as source, rasterio.open("mask.tif") as mask:
         assert (mask.crs, mask.transform) == (source.crs, source.transform)
         geometry = thframe.read("a.tif").geometry
-        # Version 1.1 leaves the unit of an EPSG code to a registry.
-        if source.crs.is_geographic or (crs, version) == ("EPSG:2263", "1.1"):
+        if source.crs.is_geographic:
             assert not geometry.unit
         else:
             area = abs(place.determinant) * source.crs.linear_units_factor[1] ** 2
@@ -272,3 +271,55 @@ def test_an_olympus_pixel_size(metres, expected):
 def test_a_mask_too_wide_for_nifti_1():
     thframe.segment(np.tile(GRAY[20:22], 400), "otsu").save("m.nii.gz")
     assert np.array_equal(nibabel.load("m.nii.gz").dataobj[..., 0].T, np.tile(TRUE[20:22], 400))
+
+
+@pytest.mark.parametrize(
+    ("crs", "unit"), [("EPSG:6339+5703", "m"), ('LOCAL_CS["mine",UNIT["metre",1]]', "m")]
+)
+def test_the_unit_of_a_compound_or_a_local_system(crs, unit):
+    with rasterio.open("a.tif", "w", "GTiff", 96, 64, 1, crs, PLACE, "uint8") as file:
+        file.write(GRAY, 1)
+    assert size_of("a.tif") == (unit, {"Y": 20, "X": 10})
+
+
+@pytest.mark.parametrize(("crs", "unit"), [("EPSG:32633", "m"), ("EPSG:4326", "")])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.png", {}), ("a.jpg", {}), ("a.jp2", {}), ("a.tif", {"profile": "BASELINE"})],
+)
+def test_a_position_in_a_sidecar_or_a_box_reaches_the_mask(run, name, options, crs, unit):
+    place = PLACE if unit else Affine(0.1, 0, 7, 0, -0.2, 50)
+    with rasterio.open(name, "w", None, 96, 64, 1, crs, place, "uint8", **options) as file:
+        file.write(GRAY, 1)
+    (record,) = run(".", "-o", "out")
+    with rasterio.open(record["outputs"][0]) as mask:
+        assert mask.crs == crs and mask.transform.almost_equals(place)
+    assert size_of(name)[0] == unit
+
+
+def spacing_in_itk(path):
+    return pytest.approx(SimpleITK.ReadImage(path).GetSpacing()[:2], rel=1e-5)
+
+
+@pytest.mark.parametrize("suffix", ["png", "nii.gz"])
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.tif"])
+def test_a_pictures_mask_has_its_spacing_in_itk(name, suffix):
+    image = SimpleITK.GetImageFromArray(GRAY)
+    image.SetSpacing((0.254, 0.127))
+    SimpleITK.WriteImage(image, name)
+    thframe.segment(name, "otsu").save(f"mask.{suffix}")
+    assert spacing_in_itk(f"mask.{suffix}") == (0.254, 0.127)
+
+
+def test_a_size_that_the_tags_have_too_stays_in_them():
+    sizes = {"PhysicalSizeX": 0.5, "PhysicalSizeY": 0.25}
+    tifffile.imwrite("a.ome.tif", GRAY, resolution=(2e4, 4e4), resolutionunit=3, metadata=sizes)
+    thframe.segment("a.ome.tif", "otsu").save("mask.tif")
+    assert spacing_in_itk("mask.tif") == spacing_in_itk("a.ome.tif").expected
+    assert size_of("mask.tif") == ("cm", {"X": 5e-5, "Y": 2.5e-5})
+
+
+def test_a_zeiss_size_in_picometres():
+    stated = "AP_IMAGE_PIXEL_SIZE\r\nImage Pixel Size = 320 pm\r\n"
+    tifffile.imwrite("a.tif", GRAY, extratags=[(34118, "s", 0, stated, True)])
+    assert size_of("a.tif") == ("um", {"Y": 3.2e-4, "X": 3.2e-4})

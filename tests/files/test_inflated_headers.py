@@ -38,8 +38,6 @@ def noise(side):
 @pytest.mark.parametrize("side", [16, 700])
 def test_every_format_is_refused_in_little_memory(tmp_path, side):
     paths = inflated.make(tmp_path, noise(side), 30_000, 30_000)
-    if side > 16:  # with that much data this one is a valid file, of which the rest is gray
-        paths.remove(tmp_path / "a.one-tile.jp2")
     done = subprocess.run([sys.executable, "-c", TRY_EACH, *paths], capture_output=True, check=True)
     errors, megabytes = json.loads(done.stdout)
     assert len(errors) > 40
@@ -95,6 +93,21 @@ def test_a_sparse_zarr_is_read(tmp_path):
     array = zarr.create_array(tmp_path / "a", shape=(9000, 9000), chunks=(300, 300), dtype="u1")
     array[:5, :5] = 7
     assert open_file(tmp_path / "a").window((slice(9), slice(9))).pixels.sum() == 175
+
+
+@pytest.mark.parametrize("where", [np.s_[:0], np.s_[:5, :5], np.s_[700:720, 900:920]])
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_zarr_with_hardly_a_chunk_is_read(tmp_path, where, version):
+    shape = {"shape": (20_000, 20_000), "chunks": (256, 256), "zarr_format": version}
+    (array := zarr.create_array(tmp_path / "a", dtype="u1", **shape))[where] = 7
+    window = np.s_[:999, :999]
+    assert np.array_equal(open_file(tmp_path / "a").window(window).pixels, array[window])
+
+
+@pytest.mark.parametrize("ground", [np.uint8(0), np.uint8(255), np.uint16(300)])
+def test_a_large_and_blank_jpeg_2000_is_read(tmp_path, ground):
+    PIL.Image.fromarray(np.full((4101, 4103), ground)).save(tmp_path / "a.jp2")
+    assert (thframe.read(tmp_path / "a.jp2").pixels == ground).all()
 
 
 def test_a_blank_mask_is_not_written_sparse(tmp_path):

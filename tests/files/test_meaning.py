@@ -180,3 +180,37 @@ def test_nifti_is_read_as_nibabel_reads_it(kind, order):
     assert np.array_equal(thframe.read("a.nii.gz").pixels, nibabel.load("a.nii.gz").get_fdata())
     thframe.segment("a.nii.gz", "otsu").save("m.nii.gz")
     assert np.array_equal(nibabel.load("m.nii.gz").get_fdata(), values > 18)
+
+
+def with_images(*images):
+    with tifffile.TiffWriter("a.ome.tif") as file:
+        for pixels, metadata in images:
+            file.write(pixels, photometric="minisblack", metadata=metadata)
+    return "a.ome.tif"
+
+
+@pytest.mark.parametrize("step", [2, 3])
+@pytest.mark.parametrize("is_calibrated", [False, True])
+def test_an_overview_at_half_the_scale_is_passed_over(step, is_calibrated):
+    sizes = [{"PhysicalSizeX": size} if is_calibrated else {} for size in (step, 1)]
+    path = with_images((GRAY[::step, ::step], sizes[0]), (GRAY, sizes[1]))
+    assert np.array_equal(thframe.read(path).pixels, GRAY)
+
+
+@pytest.mark.parametrize(
+    "images",
+    [
+        [(GRAY[:32, :48], {"PhysicalSizeX": 1}), (GRAY, {"PhysicalSizeX": 1})],
+        [(GRAY, {"PhysicalSizeX": size}) for size in (8, 1)],
+        [(stack(GRAY, 2), {"axes": "CYX", "Channel": {"Name": [*n]}}) for n in ("AB", "BA")],
+    ],
+)
+def test_images_of_other_fields_scales_or_channels_are_no_stack(images):
+    with pytest.raises(thframe.InputError, match="name one"):
+        thframe.read(with_images(*images))
+    assert thframe.read("a.ome.tif#1").shape == GRAY.shape
+
+
+def test_a_dicom_that_is_presented_inverted():
+    dicom("a.dcm", GRAY, PresentationLUTShape="INVERSE")
+    assert np.array_equal(thframe.segment("a.dcm", "otsu", foreground="dark").mask, TRUE)

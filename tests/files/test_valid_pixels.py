@@ -7,6 +7,7 @@ from pathlib import Path
 
 import imagecodecs
 import numpy as np
+import PIL.GifImagePlugin
 import PIL.Image
 import pytest
 import rasterio
@@ -179,3 +180,61 @@ def test_a_zeiss_information_bar(has_bar):
     tifffile.imwrite("a.tif", pixels, extratags=[(34118, "s", 0, "0\r\n0\r\n0\r\n1e-9\r\n", True)])
     valid = valid_of("a.tif")
     assert valid.all(axis=1).tolist() == [True] * 54 + [False] * 10 if has_bar else valid is None
+
+
+@pytest.mark.parametrize("bands", [BANDS[:1], BANDS])
+@pytest.mark.parametrize("name", ["a.png", "a.jpg"])
+def test_a_pictures_mask_band(name, bands):
+    with (
+        rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False),
+        rasterio.open(name, "w", None, 96, 64, len(bands), dtype="uint8") as file,
+    ):
+        file.write(bands)
+        file.write_mask(INSIDE)
+    assert np.array_equal(valid_of(name), INSIDE)
+    assert sum(thframe.threshold(name, "otsu").counts) == INSIDE.sum()
+
+
+def test_a_pictures_nodata_in_a_sidecar():
+    lossless = {"reversible": "YES", "quality": 100}
+    with rasterio.open("a.jp2", "w", None, 96, 64, 1, dtype="uint8", nodata=0, **lossless) as file:
+        file.write(GRAY.clip(1) * INSIDE, 1)
+    assert np.array_equal(valid_of("a.jp2"), INSIDE)
+
+
+def test_a_colour_that_is_chosen_has_its_own_nodata():
+    bands = BANDS.clip(1)
+    bands[2] *= INSIDE
+    with_gdal(bands, nodata=0)
+    assert sum(thframe.threshold("a.tif", "otsu", channel="blue").counts) == INSIDE.sum()
+    assert sum(thframe.threshold("a.tif", "otsu", channel=0).counts) == INSIDE.size
+
+
+@pytest.mark.parametrize("dtype", ["i4", "f4", "f8"])
+def test_nodata_that_was_printed_with_six_digits(dtype):
+    values = np.where(INSIDE, GRAY.astype(dtype), -(2**31))
+    tifffile.imwrite("a.tif", values, extratags=[(42113, "s", 0, "-2.14748e+09", True)])
+    assert np.array_equal(valid_of("a.tif"), INSIDE)
+
+
+@pytest.mark.parametrize("codec", ["lerc", "lerc_deflate", "lerc_zstd"])
+@pytest.mark.parametrize("layout", [{}, {"tiled": True, "blockxsize": 48, "blockysize": 48}])
+@pytest.mark.parametrize("count", [1, 2])
+def test_nan_that_lerc_keeps_as_a_mask(codec, layout, count):
+    with_gdal(np.where(INSIDE, BANDS[:count], np.float32("nan")), compress=codec, **layout)
+    assert np.array_equal(valid_of("a.tif"), INSIDE)
+
+
+def test_a_drawing_in_the_alpha_of_floats():
+    layers = np.dstack([np.zeros((64, 96, 3)), TRUE]).astype("f4")
+    tifffile.imwrite("a.tif", layers, photometric="rgb")
+    assert np.array_equal(thframe.segment("a.tif", "otsu", foreground="dark").mask, TRUE)
+
+
+def test_a_gifs_frame_may_reach_beyond_its_screen():
+    first, second = (PIL.Image.fromarray(RGB[:side, :side]).quantize() for side in (20, 30))
+    first.save("a.gif")
+    start = Path("a.gif").read_bytes()[:-1]
+    frame = PIL.GifImagePlugin.getdata(second, include_color_table=True)
+    Path("a.gif").write_bytes(b"".join([start, *frame, b";"]))
+    assert valid_of("a.gif").sum(axis=(1, 2)).tolist() == [400, 900]

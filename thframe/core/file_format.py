@@ -46,6 +46,11 @@ class Reader(Component):
         """Return those of a folder's entries that make one image, which `read(folder)` opens."""
         return ()
 
+    def count(self, path: Path) -> int:
+        """Return how many inputs a batch is to make of a file or a folder."""
+        images = self.read(path) if self.is_container else None
+        return len(images) if isinstance(images, list | tuple) else 1
+
     def linked_files(self, path: Path) -> Collection[Path]:
         """Return the other files that `read(path)` takes pixels from, so that changes are seen."""
         return ()

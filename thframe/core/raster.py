@@ -102,10 +102,12 @@ class Raster:
 
     def with_channel(self, which: ChannelChoice) -> "Raster | None":
         """Return a raster that reads one channel alone, if the channels are independent."""
-        if "C" not in self.stored_axes or self.has_alpha:
+        # To GDAL, nodata makes the colours of a photograph bands, each with its own gaps.
+        axis = "S" if self.nodata is not None and "S" in self.stored_axes else "C"
+        if axis not in self.stored_axes or self.has_alpha:
             return None
-        channels = self.array.shape[self.stored_axes.index("C")]
-        index = channel_index(which, "C", (channels,), self.channel_names)
+        channels = self.array.shape[self.stored_axes.index(axis)]
+        index = channel_index(which, axis, (channels,), self.channel_names)
         return attrs.evolve(self, only_channel=index)
 
     def without_colour(self) -> "Raster":
@@ -173,12 +175,15 @@ class Raster:
 
 def is_nodata(pixels: Array, nodata: float) -> Mask:
     """Compare with a value that may have been rounded, as text or to single precision."""
-    if pixels.dtype.kind != "f" or not nodata:
+    rounding = float(np.finfo(np.float32).eps) if pixels.dtype.kind == "f" else 0
+    if abs(nodata) > 1e6 and float(f"{nodata:g}") == nodata:  # C prints six digits
+        rounding = 5e-6
+    if not (rounding and nodata):
         return pixels == nodata
     with np.errstate(over="ignore", invalid="ignore"):
         if abs(nodata) > HUGE:
             return pixels > np.float64(HUGE) if nodata > 0 else pixels < np.float64(-HUGE)
-        return np.abs(pixels - nodata) <= abs(nodata) * float(np.finfo(np.float32).eps)
+        return np.abs(pixels - float(nodata)) <= abs(nodata) * rounding
 
 
 def drop_indexed(block: Image, where: Window) -> Image:

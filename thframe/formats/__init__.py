@@ -36,15 +36,21 @@ class DicomReader(_Reader):
         return bool(self._files_among(sorted(path.iterdir())))
 
     def members(self, entries: Sequence[Path]) -> Collection[Path]:
-        if len(files := self._files_among(entries)) < 2:
-            return ()
-        return import_module(f"{__name__}.dicom_series").slices_of_volume(files)
+        return [path for volume in self._volumes_among(entries) for path in volume]
+
+    def count(self, path: Path) -> int:
+        return len(self._volumes_among(sorted(path.iterdir()))) if path.is_dir() else 1
 
     def read(self, path: Path) -> Any:
         if not path.is_dir():
             return super().read(path)
         files = self._files_among(sorted(path.iterdir()))
         return import_module(f"{__name__}.dicom_series").read(files)
+
+    def _volumes_among(self, entries: Sequence[Path]) -> list[list[Path]]:
+        if len(files := self._files_among(entries)) < 2:
+            return []
+        return import_module(f"{__name__}.dicom_series").volumes_among(files)
 
     def _files_among(self, entries: Sequence[Path]) -> list[Path]:
         others = (*PictureReader.suffixes, *TiffReader.suffixes, *self.sidecars)
@@ -77,7 +83,18 @@ class PictureReader(_Reader):
         rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{12}[\x0c-\x7c]\0\0\0|RIFF.{4}WEBP"
         rb"|P[1-6f]\s+[#\d]|\0\0\0\x0cjP  |\xff\x4f\xff\x51|.{4}ftypavi[fs]"
     )
-    sidecars = (".pgw", ".pngw", ".jgw", ".jpgw", ".bpw", ".gfw", ".j2w", ".wld")
+    sidecars = (
+        ".pgw",
+        ".pngw",
+        ".jgw",
+        ".jpgw",
+        ".bpw",
+        ".gfw",
+        ".j2w",
+        ".wld",
+        ".msk",
+        ".aux.xml",
+    )
     libraries = ("PIL", "imagecodecs")
 
 

@@ -3,11 +3,15 @@
 Decoders allocate what a header claims, and several fill in what is missing without an error.
 """
 
+import io
 import math
 import re
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
 
 from thframe.core.errors import InputError
 from thframe.core.limits import check_fits_in_memory
@@ -17,6 +21,8 @@ DEFLATE, LZW, RUN_LENGTH = 1032, 2731, 128
 #: In other codecs a blank image of any size takes a few bytes, so these limits are chosen.
 ANY_CODEC = 50_000
 SMALL_PIXELS = 1 << 24
+#: Beyond this size a JPEG 2000 takes too much memory even to be tried at its lowest resolution.
+TRIAL_PIXELS = 1 << 28
 
 # A JPEG spends at least two bits on a block of 64 pixels, one if progressive, and 64 if lossless.
 _JPEG_PIXELS_PER_BYTE = {0xC0: 256, 0xC1: 256, 0xC2: 512, 0xC3: 8}
@@ -185,4 +191,24 @@ def _check_jpeg_2000(data: bytes) -> None:
     tiles = math.ceil((right - x) / width) * math.ceil((bottom - y) / height)
     if tiles > data.count(b"\xff\x90\0\x0a"):  # which starts each tile
         raise inflated(shape)
-    check_plausible(shape, len(data))
+    if math.prod(shape) <= max(SMALL_PIXELS, len(data) * _JPEG_PIXELS_PER_BYTE[0xC0]):
+        return
+    levels = data[data.index(b"\xff\x52", at + 42) + 9]
+    is_triable = math.prod(shape) >> 2 * levels <= SMALL_PIXELS
+    if not is_triable or math.prod(shape) > TRIAL_PIXELS:
+        check_plausible(shape, len(data))
+    if is_triable and _is_mostly_uncoded(data[at:], levels):
+        raise inflated(shape)
+
+
+def _is_mostly_uncoded(codestream: bytes, levels: int) -> bool:
+    """Decode a JPEG 2000 at its lowest resolution. Where it has no data, it is exactly mid-gray."""
+    from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
+
+    picture: Any = Jpeg2KImageFile(io.BytesIO(codestream))
+    # Pillow rounds the reduced size, but the codec rounds it up.
+    picture._size = tuple(-(-side >> levels) << levels for side in picture.size)
+    picture.reduce = levels
+    picture.load()
+    pixels = np.asarray(picture)
+    return bool(np.mean(pixels == 1 << 8 * pixels.itemsize - 1) > 0.5)

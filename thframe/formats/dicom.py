@@ -49,7 +49,8 @@ def _padding(dataset: Any, stored: Array) -> Mask | None:
 
 
 def _black(dataset: Any, pixels: Array, group: Any, pydicom: Any) -> float | None:
-    if dataset.PhotometricInterpretation != "MONOCHROME1":
+    is_inverted = dataset.get("PresentationLUTShape") == "INVERSE"
+    if dataset.PhotometricInterpretation != "MONOCHROME1" and not is_inverted:
         return None
     if "PixelData" not in dataset:
         return float(np.nanmax(pixels))

@@ -1,9 +1,10 @@
-"""The DICOM slices in a folder as one volume, in ascending position along their normal."""
+"""The DICOM slices in a folder: a volume for each series, in ascending order along its normal."""
 
 import filecmp
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,13 +12,14 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Floats
+from thframe.core.arrays import Array, Floats
 from thframe.core.errors import InputError
 from thframe.core.limits import check_fits_in_memory
 from thframe.core.raster import Raster
 from thframe.core.read_errors import extra, reading
 from thframe.formats import dicom
 from thframe.formats.dicom_geometry import directions_of, frames_of, geometry_of, positions_of
+from thframe.formats.lazy_array import LazyArray
 
 
 class Slice(NamedTuple):
@@ -26,46 +28,74 @@ class Slice(NamedTuple):
     position: Floats | None
 
 
-def slices_of_volume(files: Sequence[Path]) -> list[Path]:
-    """Return the files that make the one volume among these, if their positions show one."""
+def volumes_among(files: Sequence[Path]) -> list[list[Path]]:
+    """Return the files of each series whose positions show that it is a volume."""
     try:
-        series = _main_series(files)
-        is_volume = len(_ordered(series)) > 1 and all(s.position is not None for s in series)
+        return [[one.path for one in series] for series in filter(_is_volume, _stacks(files))]
     except InputError:  # each file is then an input, and any fault is reported as its own
         return []
-    return [one.path for one in series] if is_volume else []
 
 
-def read(files: Sequence[Path]) -> Raster:
-    slices = _ordered(_main_series(files))
+def read(files: Sequence[Path]) -> list[Raster]:
+    stacks = _stacks(files)
+    found = stacks if len(stacks) == 1 else [*filter(_is_volume, stacks)]
+    if not found:
+        listed = "; ".join(f"{len(s)} file(s) such as {s[0].path.name}" for s in stacks[:4])
+        raise InputError(
+            f"the folder holds {len(stacks)} DICOM series ({listed or 'no file has pixels'}); "
+            "put each in a folder of its own"
+        )
+    return [_volume(_ordered(series), is_wanted=len(found) == 1) for series in found]
+
+
+def _volume(slices: list[Slice], is_wanted: bool) -> Raster:
+    """Unless it is sure to be wanted, only its first slice is decoded now."""
     header = slices[0].header
+    first = _read_slice(slices[0])
     if frames_of(header) > 1:
-        return dicom.read(slices[0].path)
-    check_fits_in_memory((len(slices), header.Rows, header.Columns), 4, "DICOM is read whole")
-    planes = []
-    for one in slices:
-        with reading(one.path.name):
-            planes.append(dicom.read(one.path))
-    arrays = [plane.array for plane in planes]
-    volume = (np.ma.stack if any(map(np.ma.isMaskedArray, arrays)) else np.stack)(arrays)
+        return first
+    shape, pixels = (len(slices), *first.array.shape), cache(partial(_pixels, slices))
+    volume = (
+        pixels() if is_wanted else LazyArray(shape, first.array.dtype, lambda w: pixels()[w], None)
+    )
     has_positions = all(one.position is not None for one in slices)
     geometry = geometry_of(
         header, np.array([s.position for s in slices]) if has_positions else None
     )
-    notes = []
+    words, notes = ("series", header.get("SeriesNumber"), header.get("SeriesDescription")), []
     if has_positions and len(slices) > 1 and geometry.unit and "Z" not in geometry.spacing:
         notes.append("the slices are not evenly spaced, so the size of a voxel along Z is unknown")
     return attrs.evolve(
-        planes[0],
+        first,
+        name=" ".join(str(word) for word in words if word),
         array=volume,
-        stored_axes="Z" + planes[0].stored_axes,
+        stored_axes="Z" + first.stored_axes,
         geometry=attrs.evolve(geometry, suffix=".nii.gz"),
         notes=tuple(notes),
     )
 
 
-def _main_series(files: Sequence[Path]) -> list[Slice]:
-    """Return the one stack of like slices, leaving out reports and single scout images."""
+def _read_slice(one: Slice) -> Raster:
+    with reading(one.path.name):
+        return dicom.read(one.path)
+
+
+def _pixels(slices: list[Slice]) -> Array:
+    header = slices[0].header
+    check_fits_in_memory((len(slices), header.Rows, header.Columns), 4, "DICOM is read whole")
+    planes = [_read_slice(one).array for one in slices]
+    return (np.ma.stack if any(map(np.ma.isMaskedArray, planes)) else np.stack)(planes)
+
+
+def _is_volume(series: list[Slice]) -> bool:
+    try:
+        return all(one.position is not None for one in series) and len(_ordered(series)) > 1
+    except InputError:
+        return False
+
+
+def _stacks(files: Sequence[Path]) -> list[list[Slice]]:
+    """Return each stack of like slices, leaving out reports and single scout images."""
     pydicom, stacks = extra("pydicom", "dicom"), defaultdict(list)
     for path in files:
         with reading(path.name), warnings.catch_warnings(action="ignore"):
@@ -81,13 +111,7 @@ def _main_series(files: Sequence[Path]) -> list[Slice]:
             )
         stacks[key].append(Slice(path, header, None if positions is None else positions[0]))
     volumes = [s for s in stacks.values() if len(s) > 1 or frames_of(s[0].header) > 1]
-    if len(found := volumes or list(stacks.values())) != 1:
-        listed = "; ".join(f"{len(s)} file(s) such as {s[0].path.name}" for s in found[:4])
-        raise InputError(
-            f"the folder holds {len(found)} DICOM series ({listed or 'no file has pixels'}); "
-            "put each in a folder of its own"
-        )
-    return found[0]
+    return volumes or list(stacks.values())
 
 
 def _ordered(series: list[Slice]) -> list[Slice]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from thframe.core.geometry import Geometry, converted, standard_unit
+from thframe.core.geometry import Geometry
 
 FEI_TAGS, ZEISS_TAG, OLYMPUS_TAG = (34682, 34680), 34118, 33560
 GATAN_UNIT_TAG, GATAN_SIZE_TAG = 65003, 65009
@@ -72,8 +72,10 @@ def _zeiss_size(zeiss: dict[str, Any], width: int) -> float:
     if len(numbers := zeiss.get("", ())) > 3 and isinstance(numbers[3], float) and numbers[3]:
         return numbers[3] * ZEISS_WIDTH / width
     for key, factor in (("ap_image_pixel_size", 1), ("ap_pixel_size", ZEISS_WIDTH / width)):
-        if len(entry := zeiss.get(key, ())) == 3 and (unit := standard_unit(entry[2])):
-            return converted(entry[1], unit, "m") * factor
+        if len(entry := zeiss.get(key, ())) == 3:
+            stated = Geometry.of_lengths({"X": entry[1:]})
+            if stated.unit:
+                return stated.in_unit("m").spacing["X"] * factor
     return 0.0
 
 

@@ -1,27 +1,28 @@
-"""Where an image lies on a map, from GeoTIFF tags or a world file."""
+"""Where an image lies on a map, as GeoTIFF tags say it."""
 
 import math
-import os
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from thframe.core.arrays import Floats
-from thframe.core.errors import InputError
 from thframe.core.geometry import METRES, Geometry
-from thframe.formats import as_text
 
 PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, NODATA_TAG = 33550, 33922, 34264, 42113
-GEO_TAGS = (PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, 34735, 34736, 34737, 50844)
-_GEOGRAPHIC, _PIXEL_IS_POINT, _USER_DEFINED = 2, 2, 32767
+GEO_KEYS = 34735
+GEO_TAGS = (PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, GEO_KEYS, 34736, 34737, 50844)
+_PROJECTED, _GEOGRAPHIC, _PIXEL_IS_POINT, _USER_DEFINED = 1, 2, 2, 32767
 # By EPSG code: a unit of ours, and how many of them it is.
 _LINEAR_UNITS = {
+    1025: ("mm", 1.0),
+    1033: ("cm", 1.0),
     9001: ("m", 1.0),
     9002: ("ft", 1.0),
     9003: ("ft", 1200 / 3937 / METRES["ft"]),
     9005: ("ft", 0.3047972654 / METRES["ft"]),
     9036: ("km", 1.0),
+    9093: ("km", 1.609344),
     9096: ("ft", 3.0),
 }
 # GeoTIFF 1.1 leaves the unit to the EPSG registry. These, UTM and some common grids, are in metres.
@@ -45,7 +46,8 @@ def tagged_geometry(page: Any) -> Geometry | None:
     if keys.get("GTRasterTypeGeoKey") == _PIXEL_IS_POINT:
         to_map[:, 2] -= to_map[:, :2].sum(axis=1) / 2
     model = keys.get("GTModelTypeGeoKey")
-    is_geographic = model == _GEOGRAPHIC or (model is None and "ProjectedCSTypeGeoKey" not in keys)
+    is_planar = {"ProjectedCSTypeGeoKey", "ProjLinearUnitsGeoKey"} & keys.keys()
+    is_geographic = model == _GEOGRAPHIC or (model is None and not is_planar)
     code = int(keys.get("GeographicTypeGeoKey" if is_geographic else "ProjectedCSTypeGeoKey", 0))
     unit, factor = ("", 1.0) if is_geographic else _linear_unit(keys, code)
     return Geometry(
@@ -57,37 +59,48 @@ def tagged_geometry(page: Any) -> Geometry | None:
     )
 
 
-def world_file_geometry(image: Path) -> Geometry | None:
-    """Return what a world file beside an image says: a position, but no unit."""
-    stem, ending = str(image).removesuffix(image.suffix), image.suffix[1:]
-    short = f"{ending[:1]}{ending[-1:]}w"
-    for name in (f"{stem}.{end}" for end in (short, short.upper(), f"{ending}w", "wld")):
-        if os.access(name, os.F_OK):
-            world = Path(name)
-            try:
-                numbers = np.array(as_text(world.read_bytes()).replace(",", ".").split(), float)
-                to_map = numbers.reshape(3, 2).T.copy()
-            except ValueError as error:
-                raise InputError(f"its world file, {world.name}, is not six numbers") from error
-            to_map[:, 2] -= to_map[:, :2].sum(axis=1) / 2  # from the first pixel's centre
-            return Geometry(spacing=_spacing(to_map), to_map=to_map)
-    return None
+def map_geometry(to_map: Floats, epsg: int, is_geographic: bool) -> Geometry:
+    """Return a position that was not given by tags, with the tags that give it to a mask."""
+    matrix = np.diag([0.0, 0.0, 0.0, 1.0])
+    matrix[:2, [0, 1, 3]] = to_map
+    tags = [(TRANSFORMATION, "d", 16, matrix.ravel().tolist(), True)]
+    if 0 < epsg < _USER_DEFINED:
+        model, key = (_GEOGRAPHIC, 2048) if is_geographic else (_PROJECTED, 3072)
+        tags.append((GEO_KEYS, "H", 12, [1, 1, 0, 2, 1024, 0, 1, model, key, 0, 1, epsg], True))
+    unit, factor = ("", 1.0) if is_geographic else _linear_unit({}, epsg)
+    return Geometry(
+        spacing=_spacing(to_map * factor),
+        unit=unit,
+        to_map=to_map,
+        epsg=epsg or None,
+        native={"geo_tags": tags},
+    )
 
 
 def geo_tags(geometry: Geometry) -> list[tuple[Any, ...]]:
     """Return the tags that put a mask where its source lies."""
-    if "geo_tags" in geometry.native or geometry.to_map is None:
-        return list(geometry.native.get("geo_tags", ()))
-    matrix = np.diag([0.0, 0.0, 0.0, 1.0])
-    matrix[:2, [0, 1, 3]] = geometry.to_map
-    return [(TRANSFORMATION, "d", 16, matrix.ravel().tolist(), True)]
+    if "geo_tags" not in geometry.native and geometry.to_map is not None:  # from a plugin's reader
+        geometry = map_geometry(geometry.to_map, 0, True)
+    return list(geometry.native.get("geo_tags", ()))
 
 
 def _linear_unit(keys: dict[str, Any], projection: int) -> tuple[str, float]:
-    code = keys.get("ProjLinearUnitsGeoKey", 9001 if projection in _IN_METRES else 0)
+    code = keys.get("ProjLinearUnitsGeoKey") or _registered_unit(projection)
     if code not in _LINEAR_UNITS and (metres := keys.get("ProjLinearUnitSizeGeoKey")):
         return "m", metres
     return _LINEAR_UNITS.get(code, ("", 1.0))
+
+
+def _registered_unit(projection: int) -> int:
+    """Return the code of a projection's unit, or 0. Uncommon ones need the extra `geo`."""
+    if projection in _IN_METRES:
+        return 9001
+    if 0 < projection < _USER_DEFINED:
+        with suppress(ImportError, RuntimeError):  # the second is pyproj's for an unknown code
+            import pyproj
+
+            return int(pyproj.CRS.from_epsg(projection).axis_info[0].unit_code or 0)
+    return 0
 
 
 def _spacing(to_map: Floats) -> dict[str, float]:

@@ -2,14 +2,13 @@
 
 import io
 import re
-import threading
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import attrs
 import numpy as np
-import PIL.Image
 
 from thframe.core.arrays import Array
 from thframe.core.geometry import Geometry
@@ -18,13 +17,26 @@ from thframe.core.raster import Raster
 from thframe.core.read_errors import truncated
 from thframe.formats import claimed_size
 from thframe.formats.alpha import drawing_or_image
-from thframe.formats.georeferencing import world_file_geometry
+from thframe.formats.gdal_sidecars import nodata_of
 from thframe.formats.orientation import ORIENTATION_TAG, apply_orientation, swaps_axes
+from thframe.formats.picture_maps import position_of, with_mask_band
 
 _GAP = rb"(?:\s|#[^\r\n]*+)++"
-_NETPBM_HEADER = re.compile(rb"P([2356])" + (_GAP + rb"(\d+)") * 3 + rb"\s")
+_NETPBM_HEADER = rb"P([2356])" + (_GAP + rb"(\d+)") * 3 + rb"\s"
+_SCALE = rb"([\d.eE+-]+)\0([\d.eE+-]+)"
 _PLAIN_MODES = ("1", "L", "LA", "RGB", "RGBA", "I", "F", "I;16", "I;16L", "I;16B")
-_limit_lock = threading.Lock()
+#: Pillow's name for each format, by how its files start.
+_PLUGINS = {
+    b"\x89P": "Png",
+    b"\xff\xd8": "Jpeg",
+    b"BM": "Bmp",
+    b"GI": "Gif",
+    b"RI": "WebP",
+    b"P": "Ppm",
+    (b"\0\0\0\x0cjP", b"\xff\x4f"): "Jpeg2K",
+    (b"II", b"MM"): "Tiff",
+    b"": "Avif",
+}
 
 
 class _Colour:
@@ -48,9 +60,9 @@ class _Colour:
 def read(path: Path) -> Raster:
     data = path.read_bytes()
     claimed_size.check_picture(data)
+    nodata = nodata_of(path)
     with _open(data) as picture:
-        is_jpeg = picture.format in ("JPEG", "MPO")  # an MPO's later frames are previews
-        frames = range(1) if is_jpeg else range(getattr(picture, "n_frames", 1))
+        frames = range(getattr(picture, "n_frames", 1))
         frames = frames[bool(picture.info.get("default_image")) :]  # a still for old viewers
         _check_size(picture, len(frames), data)
         picture.seek(frames[0])
@@ -61,38 +73,52 @@ def read(path: Path) -> Raster:
         has_exif = not picture.info.keys().isdisjoint(("exif", "xmp", "Raw profile type exif"))
         orientation = picture.getexif().get(ORIENTATION_TAG, 1) if has_exif else 1
         if len(frames) > 1:
-            pixels = np.stack([_frame(picture, frame) for frame in frames])
+            pixels = _stacked([_frame(picture, frame) for frame in frames])
         elif pixels is None:
-            is_plain = picture.mode == "RGB" and key is None and orientation == 1
+            is_plain = picture.mode == "RGB" and key is nodata is None and orientation == 1
             pixels = _Colour(picture) if is_plain else _pixels(picture, key)
         dpi = tuple(map(float, picture.info.get("dpi", (0, 0))))
     axes = "TYX" if len(frames) > 1 else "YX"
     channels = pixels.shape[-1] if len(pixels.shape) > len(axes) else 0
     axes += "S" if channels > 2 else "C" if channels else ""
-    native = {"lossy": is_jpeg or _is_lossy_webp(data) or picture.format == "AVIF"}
-    if (on_map := world_file_geometry(path)) is not None:  # which GDAL reads as it is stored
-        geometry = attrs.evolve(on_map, native=native)
-        return Raster(pixels, axes, geometry, has_alpha=channels in (2, 4))
+    native = {"lossy": picture.format in ("JPEG", "AVIF") or _is_lossy_webp(data)}
+    pixels, has_alpha = with_mask_band(pixels, axes, path, data), channels in (2, 4)
+    if (on_map := position_of(path, data)) is not None:  # which GDAL reads as it is stored
+        geometry = attrs.evolve(on_map, native={**on_map.native, **native})
+        return Raster(pixels, axes, geometry, has_alpha=has_alpha, nodata=nodata)
     x, y = dpi[::-1] if swaps_axes(orientation) else dpi
+    is_dpi = 0 < x < 1e8 and 0 < y < 1e8
+    spacing = (25.4 / x, 25.4 / y) if is_dpi and _has_density(picture) else _png_scale(data)
     geometry = Geometry(
         suffix="" if len(frames) > 1 else ".png",
-        dpi=(x, y) if 0 < x < 1e8 and 0 < y < 1e8 else None,
+        dpi=(x, y) if is_dpi else None,
+        to_patient=np.diag([-spacing[0], -spacing[1], 1, 1]) if spacing else None,  # as in ITK
         native=native,
     )
-    pixels = pixels if orientation == 1 else apply_orientation(pixels, axes, orientation)
-    return drawing_or_image(Raster(pixels, axes, geometry, has_alpha=channels in (2, 4)))
+    if orientation != 1:
+        pixels = apply_orientation(pixels[(slice(None),) * len(axes)], axes, orientation)
+    return drawing_or_image(Raster(pixels, axes, geometry, has_alpha=has_alpha, nodata=nodata))
 
 
 def _open(data: bytes) -> Any:
-    data = claimed_size.without_end_marker(data) if data.startswith(b"\xff\xd8") else data
-    with _limit_lock:  # Pillow's own limit is below a large scan; ours is checked next
-        limit, PIL.Image.MAX_IMAGE_PIXELS = PIL.Image.MAX_IMAGE_PIXELS, None
-        try:
-            return PIL.Image.open(io.BytesIO(data))
-        except PIL.UnidentifiedImageError as error:
-            raise truncated("its header is of no kind that can be decoded") from error
-        finally:
-            PIL.Image.MAX_IMAGE_PIXELS = limit
+    """Unlike `Image.open`, import one plugin only, and leave the limit on size to `_check_size`."""
+    plugin = next(name for start, name in _PLUGINS.items() if data.startswith(start))  # type: ignore[arg-type]
+    kind = getattr(import_module(f"PIL.{plugin}ImagePlugin"), f"{plugin}ImageFile")
+    try:
+        return kind(io.BytesIO(claimed_size.without_end_marker(data) if plugin == "Jpeg" else data))
+    except SyntaxError as error:
+        raise truncated("its header is of no kind that can be decoded") from error
+
+
+def _has_density(picture: Any) -> bool:
+    return picture.info.get("jfif_unit") in (1, 2)
+
+
+def _png_scale(data: bytes) -> tuple[float, float] | None:
+    if not data.startswith(b"\x89PNG") or (at := data.find(b"sCAL", 0, data.find(b"IDAT"))) < 0:
+        return None
+    found = re.fullmatch(_SCALE, data[at + 5 : at + 4 + int.from_bytes(data[at - 4 : at])])
+    return (float(found[1]), float(found[2])) if found else None
 
 
 def _check_size(picture: Any, frames: int, data: bytes) -> None:
@@ -149,6 +175,14 @@ def _frame(picture: Any, frame: int) -> Array:
     return np.asarray(picture.convert("RGBA")) if picture.mode != "I;16" else np.asarray(picture)
 
 
+def _stacked(frames: list[Array]) -> Array:
+    """A GIF's later frames may reach beyond its screen, where the earlier ones are transparent."""
+    stack = np.zeros((len(frames), *frames[-1].shape), frames[-1].dtype)
+    for plane, frame in zip(stack, frames, strict=True):
+        plane[: frame.shape[0], : frame.shape[1]] = frame
+    return stack
+
+
 def _deep_pixels(picture: Any, data: bytes) -> Array | None:
     """Decode what Pillow would cut to 8 bits or stretch."""
     if picture.format == "PPM":
@@ -164,7 +198,7 @@ def _deep_pixels(picture: Any, data: bytes) -> Array | None:
 
 
 def _netpbm(data: bytes) -> Array | None:
-    if not (header := _NETPBM_HEADER.match(data)):
+    if not (header := re.match(_NETPBM_HEADER, data)):
         return None
     kind, width, height, highest = map(int, header.groups())
     shape = (height, width, 3) if kind in (3, 6) else (height, width)

@@ -5,7 +5,6 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from PIL.PngImagePlugin import putchunk
 
 from thframe.core.errors import OutputError
 from thframe.core.file_format import OutputImage
@@ -19,11 +18,15 @@ def write(path: Path, image: OutputImage) -> None:
     height, width = image.shape
     rows = np.zeros((height, 1 + width), np.uint8)  # each starts with its filter: none
     rows[:, 1:] = image.whole(true=255)
-    packer = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    with path.open("wb") as file:
-        file.write(b"\x89PNG\r\n\x1a\n")
-        putchunk(file, b"IHDR", struct.pack(">IIB4x", width, height, 8))
-        if dpi := image.geometry.dpi:
-            putchunk(file, b"pHYs", struct.pack(">IIB", *(round(n / 0.0254) for n in dpi), 1))
-        putchunk(file, b"IDAT", packer.compress(rows.data), packer.flush())
-        putchunk(file, b"IEND")
+    packer = zlib.compressobj(1, memLevel=4, strategy=zlib.Z_RLE)  # runs need no large hash table
+    chunks = [_chunk(b"IHDR", struct.pack(">IIB4x", width, height, 8))]
+    if dpi := image.geometry.dpi:
+        chunks.append(_chunk(b"pHYs", struct.pack(">IIB", *(round(n / 0.0254) for n in dpi), 1)))
+    if (affine := image.geometry.to_patient) is not None:  # ITK takes its spacing from here
+        chunks.append(_chunk(b"sCAL", b"\1%.9g\0%.9g" % (*np.linalg.norm(affine[:3, :2], axis=0),)))
+    chunks += _chunk(b"IDAT", packer.compress(rows.data) + packer.flush()), _chunk(b"IEND", b"")
+    path.write_bytes(b"".join([b"\x89PNG\r\n\x1a\n", *chunks]))
+
+
+def _chunk(kind: bytes, data: bytes) -> bytes:
+    return len(data).to_bytes(4) + kind + data + zlib.crc32(data, zlib.crc32(kind)).to_bytes(4)

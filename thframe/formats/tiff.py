@@ -16,7 +16,8 @@ from thframe.core.raster import Raster
 from thframe.core.read_errors import truncated
 from thframe.formats import OVERVIEW_RATIO
 from thframe.formats.alpha import drawing_or_image, unpremultiplied
-from thframe.formats.georeferencing import NODATA_TAG, tagged_geometry, world_file_geometry
+from thframe.formats.gdal_sidecars import position_beside
+from thframe.formats.georeferencing import NODATA_TAG, tagged_geometry
 from thframe.formats.orientation import ORIENTATION_TAG, apply_orientation, swaps_axes
 from thframe.formats.tiff_array import OpenTiff, TiffArray
 from thframe.formats.tiff_damage import failing_on_damage
@@ -31,10 +32,14 @@ def read(path: Path) -> list[Raster]:
     with failing_on_damage():
         file = OpenTiff(path)
         main = _main_series(file.tiff)
-        alike = {(s.shape, s.dtype, s.keyframe.photometric) for s in main}
-        stacks = [main] if len(alike) == 1 else [[series] for series in main]
+        is_stack = len(main) == 1 or len({_likeness(file.tiff, series) for series in main}) == 1
+        stacks = [main] if is_stack else [[series] for series in main]
         arrays = [TiffArray(file, stack) for stack in stacks]
-    return [_raster(file.tiff, array, path) for array in arrays]
+    rasters = [_raster(file.tiff, array, path) for array in arrays]
+    if smaller := max(0, sum(not s.keyframe.is_mask for s in file.tiff.series) - len(main)):
+        note = f"{smaller} other image(s) in the file were taken for overviews or labels"
+        rasters = [attrs.evolve(raster, notes=(*raster.notes, note)) for raster in rasters]
+    return rasters
 
 
 def linked_files(path: Path) -> set[Path]:
@@ -62,8 +67,31 @@ def _main_series(tiff: Any) -> list[Any]:
         if not (series.keyframe.is_reduced or series.keyframe.is_mask)
         and not series.name.lower().startswith(_NOT_THE_IMAGE)
     ] or [max(tiff.series, key=lambda series: series.size)]
-    area = _area(max(images, key=lambda series: series.size))
-    return [series for series in images if _area(series) * OVERVIEW_RATIO > area]
+    largest = max(images, key=lambda series: series.size)
+    return [series for series in images if not _is_overview(tiff, series, largest)]
+
+
+def _is_overview(tiff: Any, series: Any, largest: Any) -> bool:
+    """Say whether a series is tiny, or the largest one at half its scale or less."""
+    if _area(series) * OVERVIEW_RATIO <= _area(largest):
+        return True
+    small, large = series.keyframe, largest.keyframe
+    scale = small.imagewidth / large.imagewidth
+    is_half = 2 * (small.imagewidth - 1) < large.imagewidth and series is not largest
+    if not is_half or abs(small.imagelength - scale * large.imagelength) > 1.5:
+        return False
+    sizes = [calibration(tiff, each).spacing.get("X") for each in (series, largest)]
+    return None in sizes or sizes[0] != sizes[1]  # with the same pixels it is another field
+
+
+def _likeness(tiff: Any, series: Any) -> tuple[Any, ...]:
+    """Return what the images of a stack have in common."""
+    stored = series.shape, series.dtype, series.keyframe.photometric
+    if series.kind != "ome":
+        return stored
+    geometry = calibration(tiff, series)
+    sizes = (f"{size:.4g} {geometry.unit}" for size in geometry.spacing.values())
+    return *stored, *sizes, *channel_names(tiff, series)
 
 
 def _area(series: Any) -> int:
@@ -97,7 +125,7 @@ def _raster(tiff: Any, array: TiffArray, path: Path) -> Raster:
 
 def _position(page: Any, path: Path) -> Geometry | None:
     tagged = tagged_geometry(page)
-    return tagged if tagged is not None else world_file_geometry(path)
+    return tagged if tagged is not None else position_beside(path)
 
 
 def _samples(tiff: Any, array: TiffArray, is_colour: bool, geometry: Geometry) -> Raster:

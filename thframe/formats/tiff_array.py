@@ -22,6 +22,7 @@ from thframe.formats.tiff_damage import BYTE_CODECS, check_page
 
 #: A strip or tile above this size is not decoded in memory.
 LARGE_SEGMENT_BYTES = 32 << 20
+LERC = 34887
 
 
 class OpenTiff:
@@ -71,6 +72,7 @@ class TiffArray:
             and page.bitspersample == 8 * self.dtype.itemsize
             and page.fillorder == 1
         )
+        self._has_lerc_gaps = page.compression == LERC and self.dtype.kind == "f"
         rows, columns = self._segment_shape
         sides = {"Y": 1 if self._has_large_segments else rows, "X": columns}
         self.chunks = tuple(sides.get(axis, 1) for axis in self.axes)
@@ -86,7 +88,7 @@ class TiffArray:
             with self._lock:  # kept, or each window would decode all of it
                 self._whole = self._read_whole() if self._whole is None else self._whole
             return self._whole[where].copy()
-        if shape == self.shape and not self._has_large_segments:
+        if shape == self.shape and not (self._has_large_segments or self._has_lerc_gaps):
             with self._lock:
                 return self._read_whole()
         block = np.empty(shape, self.dtype)
@@ -140,7 +142,18 @@ class TiffArray:
         decoded, *_ = key.decode(
             data, segment, jpegtables=page.jpegtables, jpegheader=key.jpegheader
         )
-        return decoded[0, rows]
+        return (_with_lerc_gaps(decoded, data) if self._has_lerc_gaps else decoded)[0, rows]
+
+
+def _with_lerc_gaps(decoded: Array, data: bytes) -> Array:
+    """LERC keeps NaN as a mask, which tifffile drops."""
+    import imagecodecs
+
+    _, valid = imagecodecs.lerc_decode(data, masks=True)
+    if valid is None:
+        return decoded
+    planes = valid.reshape(-1, *decoded.shape[1:3])
+    return np.where(np.moveaxis(planes, 0, -1), decoded, np.nan)
 
 
 def _cells(span: range, side: int) -> range:

@@ -1,6 +1,8 @@
 """A TIFF's pixel size and channel names, from whichever program's metadata it has."""
 
+import math
 import re
+from functools import lru_cache
 from typing import Any
 from xml.etree import ElementTree
 
@@ -22,10 +24,10 @@ def calibration(tiff: Any, series: Any) -> Geometry:
     page = series.keyframe
     ome = ome_pixels(tiff, series)
     if ome is not None and (geometry := _ome_geometry(ome.attrib)).unit:
-        return geometry
+        return _with_tags(geometry, page)
     imagej = tiff.imagej_metadata or {}
     if not imagej and (found := _instrument_geometry(tiff, page)) is not None:
-        return found
+        return _with_tags(found, page)
     native = {"imagej": {key: imagej[key] for key in IMAGEJ_CALIBRATION if key in imagej}}
     x, y = (_ratio(page.tags.valueof(f"{axis}Resolution")) for axis in "XY")
     tagged = {INCH: "in", CENTIMETRE: "cm"}.get(page.resolutionunit, "")
@@ -80,10 +82,26 @@ def ome_pixels(tiff: Any, series: Any) -> ElementTree.Element | None:
     """Return the element that describes this series."""
     if series.kind != "ome":
         return None
-    described = ElementTree.fromstring(tiff.ome_metadata).findall("{*}Image/{*}Pixels")
+    described = _described_images(tiff.ome_metadata)
     if len(described) != len(tiff.series):
         return None
     return next(p for p, other in zip(described, tiff.series, strict=True) if other is series)
+
+
+@lru_cache(maxsize=1)
+def _described_images(xml: str) -> list[ElementTree.Element]:
+    return ElementTree.fromstring(xml).findall("{*}Image/{*}Pixels")
+
+
+def _with_tags(geometry: Geometry, page: Any) -> Geometry:
+    """Note if the resolution tags give the same size, as ITK then reads it from them."""
+    unit = {INCH: "in", CENTIMETRE: "cm"}.get(page.resolutionunit)
+    if not (unit and geometry.unit):
+        return geometry
+    width = geometry.in_unit(unit).spacing.get("X", 0)
+    if not math.isclose(width * _ratio(page.tags.valueof("XResolution")), 1, rel_tol=1e-3):
+        return geometry
+    return attrs.evolve(geometry, native={**geometry.native, "is_in_tags": True})
 
 
 def _ratio(value: Any) -> float:

@@ -1,21 +1,18 @@
 """Which pixels of a TIFF count: its nodata value, mask band and alpha, and no information bar."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-from xml.etree import ElementTree
 
 import attrs
 import numpy as np
 
 from thframe.core.arrays import Mask
-from thframe.core.errors import InputError
 from thframe.core.raster import Raster
 from thframe.formats.electron_microscopes import information_bar
+from thframe.formats.gdal_sidecars import mask_beside, nodata_of
 from thframe.formats.georeferencing import NODATA_TAG
 from thframe.formats.lazy_array import Slices, masked
-from thframe.formats.tiff_array import OpenTiff, TiffArray
+from thframe.formats.tiff_array import TiffArray
 from thframe.formats.tiff_metadata import gdal_items
 
 
@@ -30,35 +27,14 @@ def with_validity(raster: Raster, path: Path) -> Raster:
     array = stored
     for is_valid in filter(None, tests):
         array = masked(array, is_valid)
-    return attrs.evolve(raster, array=array, nodata=_nodata(page, path))
-
-
-def _nodata(page: Any, path: Path) -> float | None:
-    text = page.tags.valueof(NODATA_TAG)
-    if sidecar := _beside(path, ".aux.xml"):  # it overrules the tag
-        text = ElementTree.parse(sidecar).findtext("PAMRasterBand/NoDataValue", text)
-    try:
-        return float(str(text).replace(",", "."))
-    except ValueError:  # there is none, or it is a spelling of NaN, which never counts
-        return None
-
-
-def _beside(path: Path, ending: str) -> Path | None:
-    sidecar = path.with_name(path.name + ending)
-    return sidecar if os.path.isfile(sidecar) else None  # noqa: PTH113, as names may be too long
+    return attrs.evolve(raster, array=array, nodata=nodata_of(path, page.tags.valueof(NODATA_TAG)))
 
 
 def _mask_band(stored: TiffArray, path: Path) -> Callable[[Slices], Mask] | None:
     plane = stored.keyframe.imagelength, stored.keyframe.imagewidth
     inside = [s for s in stored.file.tiff.series if s.keyframe.is_mask and s.shape == plane]
-    if inside:
-        band = TiffArray(stored.file, inside[:1])
-    elif sidecar := _beside(path, ".msk"):
-        outside = OpenTiff(sidecar)
-        band = TiffArray(outside, outside.tiff.series[:1])
-        if (band.keyframe.imagelength, band.keyframe.imagewidth) != plane:
-            raise InputError(f"its mask, {sidecar.name}, has another size; remove it or mend it")
-    else:
+    band = TiffArray(stored.file, inside[:1]) if inside else mask_beside(path, plane)
+    if band is None:
         return None
 
     def is_valid(where: Slices) -> Mask:

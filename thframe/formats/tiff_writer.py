@@ -59,7 +59,8 @@ def _options(image: OutputImage) -> dict[str, Any]:
     if geometry.dpi and not geometry.unit:
         metadata["unit"] = "inch"
         return options | {"resolution": geometry.dpi, "resolutionunit": INCH}
-    if geometry.unit and not is_imagej:  # only the tags can hold the unit
+    if geometry.unit and (not is_imagej or geometry.native.get("is_in_tags")):
+        # The tags know no smaller unit, and ITK reads only them.
         geometry = geometry.in_unit("cm")
     if geometry.unit:
         metadata["unit"] = geometry.unit

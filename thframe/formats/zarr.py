@@ -3,8 +3,8 @@
 import base64
 import math
 import os
+import re
 import struct
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +18,10 @@ from thframe.core.read_errors import extra
 from thframe.formats.claimed_size import SMALL_PIXELS
 from thframe.formats.lazy_array import LazyArray, Slices
 
-#: A store need not hold blank chunks, but one that lacks nearly all has a damaged shape.
+#: A store need not hold blank chunks. It is in doubt only if it lacks nearly all.
 MAX_CHUNKS_PER_STORED = 1000
+#: To look for more than so many that are absent would take minutes.
+MAX_ABSENT_CHUNKS = 1_000_000
 
 
 def read(path: Path) -> Raster:
@@ -44,17 +46,29 @@ def read(path: Path) -> Raster:
 
 
 def _check_stored(array: Any) -> None:
-    expected = array.size / math.prod(array.shards or array.chunks)
+    """A shape that was inflated leaves the chunks of the true one as a full block in the corner."""
+    chunk = array.shards or array.chunks
+    expected = array.size / math.prod(chunk)
     if array.size <= SMALL_PIXELS or expected <= MAX_CHUNKS_PER_STORED:
         return
-    needed = math.ceil(expected / MAX_CHUNKS_PER_STORED)
-    folders = os.walk(Path(array.store.root, array.path))
-    chunks = (name for _, _, names in folders for name in names if name[-1].isdigit())
-    if len(list(islice(chunks, needed))) < needed:
+    root, stored = Path(array.store.root, array.path), []
+    for folder, _, names in os.walk(root):
+        keys = (f"{os.path.relpath(folder, root)}/{name}" for name in names if name[-1].isdigit())
+        stored += [[*map(int, re.findall(r"\d+", key))] for key in keys]
+        if len(stored) * MAX_CHUNKS_PER_STORED >= expected:
+            return
+    is_corner = bool(stored) and len(stored) == math.prod(np.max(stored, axis=0) + 1)
+    if expected > MAX_ABSENT_CHUNKS or (is_corner and _is_filled(array, chunk)):
         raise InputError(
             f"its header claims shape {array.shape}, but it holds under one chunk in "
-            f"{MAX_CHUNKS_PER_STORED:,}, so it is damaged or blank"
+            f"{MAX_CHUNKS_PER_STORED:,}, so it is damaged; if it is sound, give it larger chunks"
         )
+
+
+def _is_filled(array: Any, chunk: tuple[int, ...]) -> bool:
+    """Say whether the first pixels hold an image, and not a few marks on a blank ground."""
+    first = array[tuple(slice(min(side, 16)) for side in chunk)]
+    return len(np.unique(first)) > 2
 
 
 def _decoded(array: Any) -> Any:

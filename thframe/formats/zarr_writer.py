@@ -23,6 +23,6 @@ def write(path: Path, image: OutputImage) -> None:
                 fill_value=0,
                 zarr_format=2,
                 chunk_key_encoding={"name": "v2", "separator": "/"},
-                config={"write_empty_chunks": True},  # or a blank mask would look damaged
+                config={"write_empty_chunks": True},  # so that it never looks inflated
             )
         array[window] = image.as_bytes(values, 1)

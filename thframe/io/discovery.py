@@ -48,22 +48,25 @@ def files_of(path: Path) -> list[Path]:
     endings = sum((reader.sidecars for reader in named), ())
     linked = sorted(other for reader in named for other in reader.linked_files(file))
     whole = str(file)
-    beside = (stem + end for end in endings for stem in (whole.removesuffix(file.suffix), whole))
+    stems = whole.removesuffix(file.suffix), whole
+    beside = (stem + end for end in endings for stem in stems)
     return [file, *linked, *(Path(name) for name in beside if os.access(name, os.F_OK))]
 
 
 def images_in(path: Path) -> list[Path]:
     """Return `FILE#0`, `FILE#1` and so on for a project of several images, and else the path."""
-    if not any(r.is_container for r in _named_readers(path, plugins=not has_known_suffix(path))):
+    is_known = has_known_suffix(path)
+    if not any(r.is_container for r in _named_readers(path, plugins=not is_known)) and (
+        is_known or not os.path.isdir(path)  # noqa: PTH112, as names may be too long
+    ):
         return [path]
     try:
         with reading(str(path)):
-            images = reader_of(path).read(path)
+            count = reader_of(path).count(path)
     except InputError:  # it will fail again in its turn
         return [path]
-    if not isinstance(images, list | tuple) or len(images) < 2:
-        return [path]
-    return [path.with_name(f"{path.name}#{n}") for n in range(len(images))]
+    named = path.resolve() if path.name in ("", "..") else path
+    return [named.with_name(f"{named.name}#{n}") for n in range(count)] if count > 1 else [path]
 
 
 def libraries() -> set[str]:

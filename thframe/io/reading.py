@@ -102,7 +102,8 @@ def _chosen(images: Sequence[Raster], number: int | None, reader: Reader, name: 
     ) + ", ..." * (len(images) > 6)
     if not reader.is_container:
         raise InputError(
-            f"it holds images of different sizes or types ({listed}); name one, as in {name}#0"
+            f"it holds images of different sizes, types, channels or series ({listed}); "
+            f"name one, as in {name}#0"
         )
     sizes = [math.prod(image.shape) for image in images]
     first = next(n for n, size in enumerate(sizes) if size * OVERVIEW_RATIO > max(sizes))

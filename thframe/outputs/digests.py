@@ -24,6 +24,8 @@ def input_digest(path: Path, algorithm: Algorithm = xxh3_128) -> str:
     """Digest all that an image is read from, and no note or output that lies beside it."""
     file, number = split_number(path)
     try:
+        if number is not None and file.is_dir():
+            return digest(input_digest(file, algorithm), number, algorithm=algorithm)
         if number is not None:
             state = file.stat()
             whole = _project_digest(
@@ -41,10 +43,9 @@ def input_digest(path: Path, algorithm: Algorithm = xxh3_128) -> str:
 
 def content_digest(path: Path, algorithm: Algorithm = xxh3_128) -> str:
     """Digest a file, or the names and files in a folder such as a Zarr store."""
-    if os.path.isdir(path):  # noqa: PTH112, as names may be too long
-        return _folder_digest(path, [path], algorithm)
     if not os.path.isfile(path):  # noqa: PTH113, as a pipe might never end
-        return UNREADABLE
+        is_folder = os.path.isdir(path)  # noqa: PTH112, as names may be too long
+        return _folder_digest(path, [path], algorithm) if is_folder else UNREADABLE
     state = algorithm()
     try:
         with path.open("rb", buffering=0) as file:
