@@ -206,3 +206,10 @@ def test_a_console_that_cannot_print_a_name_stops_nothing(cli, line):
     )
     assert done.returncode == 0, done.stderr
     assert rb"\u753b" in done.stdout or line == "--help"
+
+
+def test_a_copy_of_a_mask_is_no_input(cli):
+    plate("a")
+    cli("run a -o a")
+    Path("a/w0.thframe-mask - Copy.png").write_bytes(Path("a/w0.thframe-mask.png").read_bytes())
+    assert len(cli("run a -o a").records) == 2

@@ -165,3 +165,13 @@ def test_a_journal_that_cannot_be_followed_is_refused(cli, version, line, messag
     Journal(Path("out/thframe.jsonl"), version).append([line])
     assert message in cli("run a", status=1).told
     assert [*files(folder="a")] == ["w0.png", "w1.png"]
+
+
+def test_the_table_is_written_while_a_run_goes_on(cli, killed, monkeypatch):
+    monkeypatch.setattr("thframe.batch.results.TABLE_SECONDS", 0)
+    monkeypatch.setattr("thframe.batch.results.TABLE_SHARE", float("inf"))
+    plate("a", 20)
+    assert killed("run a", 100)
+    assert 2 < len(files("*mask*")) <= len(rows()) + 1 < 20
+    cli("run a")
+    assert len(rows()) == 20 and not files("*kept*")

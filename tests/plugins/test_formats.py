@@ -124,3 +124,16 @@ def test_check_names_a_formats_fault(tmp_path, base, changes, fault):
         thframe.testing.check(
             type("Faulty", (base,), changes), *[tmp_path / "a.raw"][: base is Bytes]
         )
+
+
+def test_a_reader_that_a_script_registers_reaches_workers(python, tmp_path):
+    for name in "ab":
+        np.savez(tmp_path / name, GRAY)
+    script = """
+from thframe.workers.pools import open_pool
+thframe.register(NpzReader)
+pool = open_pool(lambda names: [int(thframe.read(name).pixels.sum()) for name in names], 2)
+print(pool.result(pool.submit(["a.npz", "b.npz"])))
+pool.close()
+"""
+    assert json.loads(python("-c", MODULE + script).stdout) == [GRAY.sum()] * 2

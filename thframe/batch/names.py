@@ -12,21 +12,26 @@ from thframe.outputs.folder import JOURNAL, KEPT, LOCK, MARK
 KINDS = ("mask", "labels", "contours", "regions", "plot", "comparison")
 RESULTS, RECIPE = "results.csv", "recipe.yaml"
 RESULTS_START = b"input"
-_MARKS = (*(f"{MARK}{kind}." for kind in KINDS), KEPT, f"recipe{MARK}s")
+_MARKS = (*(f"{MARK}{kind}" for kind in KINDS), KEPT, f"recipe{MARK}s")
 
 
-def output_stems(inputs: Sequence[Path]) -> list[Path]:
+def output_stems(inputs: Sequence[Path]) -> list[str]:
     """Return relative paths that differ in any letter case, keeping the inputs' subfolders."""
-    paths = [Path(os.path.abspath(path)) for path in inputs]  # noqa: PTH100
-    root = os.path.commonpath({path.parent for path in paths})
-    names = [path.relative_to(root) for path in paths]
-    stems = [name.with_name(stem_of(name)) for name in names]
-    uses = Counter(str(stem).casefold() for stem in stems)
-    distinct: dict[str, Path] = {}
-    for name, stem in zip(names, stems, strict=True):
-        wanted = str(stem if uses[str(stem).casefold()] == 1 else name)
+    # As text, since thousands of `Path`s would be felt.
+    places = [os.path.split(os.path.abspath(path)) for path in inputs]  # noqa: PTH100
+    folders = {folder for folder, _ in places}
+    root = os.path.commonpath(folders)
+    ways = {f: "".join(f"{part}/" for part in Path(f).relative_to(root).parts) for f in folders}
+    stems = [
+        ways[folder] + stem_of(path if path.name == name else Path(name))
+        for path, (folder, name) in zip(inputs, places, strict=True)
+    ]
+    uses = Counter(stem.casefold() for stem in stems)
+    distinct: dict[str, str] = {}
+    for (folder, name), stem in zip(places, stems, strict=True):
+        wanted = stem if uses[stem.casefold()] == 1 else ways[folder] + name
         free = next(text for text in numbered(wanted) if text.casefold() not in distinct)
-        distinct[free.casefold()] = Path(free)
+        distinct[free.casefold()] = free
     return list(distinct.values())
 
 

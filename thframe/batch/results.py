@@ -1,7 +1,9 @@
 """The results in an output folder. Each belongs to an input and the part of it that was chosen."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -37,9 +39,12 @@ from thframe.outputs.folder import MARK, OutputFolder
 from thframe.pipeline.result import Result
 from thframe.recipe import Recipe
 
+#: While a run goes on, its table is written this often, unless that takes over a 50th of the time.
+TABLE_SECONDS, TABLE_SHARE = 1.0, 0.02
+
 
 class ResultStore:
-    """Keeps each input's outcome as it comes, and writes the table when it is closed."""
+    """Keeps each input's outcome as it comes, and writes the table now and then and at the end."""
 
     def __init__(
         self, folder: OutputFolder, inputs: list[Path], recipe: Recipe, options: Options
@@ -55,6 +60,7 @@ class ResultStore:
         self._by_source: dict[str, list[str]] = defaultdict(list)
         self._index(self._results)
         self._adopt()
+        self._table_due = time.monotonic() + TABLE_SECONDS
         self._first_place = 1 + max((s["place"] for s in self._results.values()), default=0)
 
     def offer(self, jobs: list[FileJob], shared: Result | None) -> None:
@@ -97,7 +103,7 @@ class ResultStore:
             for file in filter(self._folder.is_edited, _files(name, new)):
                 tell_kept(self._folder, file)
         else:
-            name = name or self._new_name(self._stems[job.number].as_posix(), new, outcome.staged)
+            name = name or self._new_name(self._stems[job.number], new, outcome.staged)
             try:
                 if not outcome.failed:
                     old = self._results.get(name)
@@ -111,13 +117,26 @@ class ResultStore:
             self._has_succeeded = True
             self._write_recipes()  # now, so that a kill leaves no result without its recipe
         self._publish(files, {name: new}, withheld)
+        if (now := time.monotonic()) > self._table_due:
+            self._write_table_if_free()
+            self._table_due = now + max(TABLE_SECONDS, (time.monotonic() - now) / TABLE_SHARE)
         return new["records"]
 
     def close(self) -> None:
-        folder = self._folder
-        folder.settle()
-        if self._has_succeeded or not folder.has(RECIPE):
+        self._folder.settle()
+        if self._has_succeeded or not self._folder.has(RECIPE):
             self._write_recipes()
+        self._write_table()
+
+    def _write_table_if_free(self) -> None:
+        """On Windows a spreadsheet that shows the table locks it, and may let go before the end."""
+        with suppress(OSError):
+            if self._folder.has(RESULTS):
+                (self._folder.path / RESULTS).open("r+b").close()
+            self._write_table()
+
+    def _write_table(self) -> None:
+        folder = self._folder
         # The error of a mistyped name is shown by the run that met it, and then forgotten.
         shown = {
             name: stored
@@ -128,7 +147,7 @@ class ResultStore:
         write_table(table := folder.stage(), shown)
         if RESULTS not in folder["files"] and is_within(folder.path / RESULTS, table):
             folder.claim(RESULTS)
-        folder.publish({RESULTS: table}, results=dict.fromkeys(self._results.keys() - shown.keys()))
+        self._publish({RESULTS: table}, dict.fromkeys(self._results.keys() - shown.keys()))
 
     @property
     def _results(self) -> Mapping[str, Stored]:

@@ -21,7 +21,7 @@ from thframe.workers.runner import Contribution, threshold_together
 
 T = TypeVar("T")
 
-MOST_JOBS = 8  # few, so that lines are printed steadily
+MOST_JOBS = 16  # few, so that lines are printed steadily
 DIED = "its process was killed; it may need more memory, or be damaged"
 
 

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from functools import cache
 
 from thframe.core.errors import InputError
 
@@ -36,6 +37,7 @@ def check_fits_in_memory(shape: Sequence[int], itemsize: float, why: str, remedy
         )
 
 
+@cache
 def physical_memory() -> int:
     if not hasattr(os, "sysconf"):
         return 64 << 30

@@ -14,6 +14,10 @@ _PARTIAL = re.compile(r"\.[0-9a-f]{16}\.partial\b")
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write to. It takes the name `path` only if the block succeeds."""
+    if is_partial(path.name):  # hidden already, in a folder that is cleared of such files
+        with writing(path):
+            yield path
+        return
     partial = partial_path(path.parent)
     try:
         with writing(path):

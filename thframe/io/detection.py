@@ -14,6 +14,8 @@ from thframe.core.file_format import HEAD_BYTES, Reader
 from thframe.registry import BUILT_IN, registry
 from thframe.registry.declaration import describe_error
 
+_NUMBERED = re.compile(r"(.+)#(\d{1,9})", re.ASCII)
+
 
 def readers(plugins: bool = True) -> Sequence[Reader]:
     """Return the built-in readers and then, if wanted, those of plugins."""
@@ -26,7 +28,7 @@ def reader_of(path: Path) -> Reader:
         return _reader_of_folder(path)
     if not stat.S_ISREG(mode):
         raise InputError("this is a pipe or a device, not a file; save its contents first")
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         head = file.read(HEAD_BYTES)
     if not head:
         raise InputError("the file is empty; copy or export it again")
@@ -60,7 +62,7 @@ def image_among(entries: Sequence[Path]) -> tuple[Reader, Collection[Path]] | No
 
 def split_number(path: Path) -> tuple[Path, int | None]:
     """Return the file and the number that `FILE#2` names. Any path that exists names itself."""
-    match = re.fullmatch(r"(.+)#(\d{1,9})", path.name, re.ASCII)
+    match = _NUMBERED.fullmatch(path.name)
     if match is None or os.path.lexists(path):
         return path, None
     return path.with_name(match[1]), int(match[2])
@@ -68,7 +70,8 @@ def split_number(path: Path) -> tuple[Path, int | None]:
 
 def stem_of(path: Path) -> str:
     file, number = split_number(path)
-    return Path(file.name.removesuffix(".gz")).stem + ("" if number is None else f"#{number}")
+    stem = Path(file.stem).stem if file.suffix == ".gz" else file.stem
+    return stem + ("" if number is None else f"#{number}")
 
 
 def has_known_suffix(path: Path) -> bool:

@@ -1,18 +1,27 @@
 """Write a mask or a label image in the format that its name says."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 from thframe.core.errors import OutputError
 from thframe.core.file_format import OutputImage, Writer
 from thframe.io.atomic import whole_file
 from thframe.io.detection import image_among
-from thframe.registry import registry
+from thframe.registry import Registration, registry
 
 
 def writers(plugins: bool = True) -> dict[str, Writer]:
     """Return the writer for each suffix. A built-in one wins over a plugin's."""
-    entries = registry.entries(Writer.kind) if plugins else registry.built_in(Writer.kind)
+    return _by_suffix(registry.entries(Writer.kind)) if plugins else _built_in_writers()
+
+
+@cache
+def _built_in_writers() -> dict[str, Writer]:
+    return _by_suffix(registry.built_in(Writer.kind))
+
+
+def _by_suffix(entries: dict[str, Registration]) -> dict[str, Writer]:
     found: dict[str, Writer] = {}
     for entry in entries.values():
         writer: Writer = entry.component()  # type: ignore[assignment]

@@ -10,6 +10,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -51,7 +52,7 @@ class OutputFolder:
         tell: Callable[[str], None] = _log,
     ) -> None:
         self.path, self.overwrite, self.tell = path, overwrite, tell
-        self._inputs = set(map(os.path.realpath, inputs))
+        self._inputs, self._prepared = inputs, ""
         self._journal = Journal(path / JOURNAL, FORMAT)
 
     def __enter__(self) -> Self:
@@ -88,10 +89,14 @@ class OutputFolder:
         return self._sections[section]
 
     def has(self, name: str) -> bool:
-        return os.path.lexists(f"{self.path}/{name}")  # asked so often that a Path would be felt
+        return os.access(f"{self.path}/{name}", os.F_OK)  # asked so often that a Path would be felt
 
     def is_input(self, name: str) -> bool:
-        return self.has(name) and os.path.realpath(self.path / name) in self._inputs
+        return self.has(name) and _identity(self.path / name) in self._input_identities
+
+    @cached_property
+    def _input_identities(self) -> set[object]:
+        return {*map(_identity, self._inputs)} - {None}
 
     def is_edited(self, name: str) -> bool:
         """Say whether a file is there that thframe did not write, or not so."""
@@ -107,6 +112,8 @@ class OutputFolder:
 
     def prepare(self, name: str) -> None:
         """Make a file's folder, and raise if the file cannot be put there."""
+        if name == self._prepared:
+            return
         path = self._inside(name)
         if self.is_input(name):
             raise OutputError(f"{path} is an input, so it is kept; choose another -o")
@@ -117,6 +124,7 @@ class OutputFolder:
                     raise PermissionError("its folder is read-only")
             with suppress(FileNotFoundError):
                 path.lstat()  # raises if the name is too long
+        self._prepared = name
 
     def write(self, name: str, data: bytes, keep_old: bool = False) -> None:
         with writing(self.path / name):
@@ -201,6 +209,14 @@ class OutputFolder:
         with writing(self.path):
             for name in filter(is_partial, os.listdir(self.path)):  # noqa: PTH208, for speed
                 remove(self.path / name)
+
+
+def _identity(path: Path) -> object:
+    """Return what is the same for all names of a file, as `os.path.samefile` does."""
+    with suppress(OSError, ValueError):
+        state = path.stat()
+        return (state.st_dev, state.st_ino) if state.st_ino else os.path.realpath(path)
+    return None
 
 
 def is_inside(name: str) -> bool:

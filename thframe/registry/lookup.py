@@ -43,6 +43,7 @@ class Registry:
         self._origins = {BUILT_IN: BUILT_IN}
         self._problems: list[str] = []
         self._discovered = False
+        self.by_hand: dict[tuple[str, str], type[Component]] = {}
         self._lock = threading.RLock()
 
     def find(self, base: type[C], name: str) -> type[C]:
@@ -85,6 +86,7 @@ class Registry:
             if component.name in entries and entries[component.name].origin == origin:
                 del entries[component.name]
             self._add(component, origin)
+            self.by_hand[component.kind, component.name] = component
         return component
 
     def add_plugin(self, plugin: object, origin: str) -> None:

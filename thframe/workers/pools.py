@@ -10,6 +10,8 @@ from typing import Any
 
 from thframe import __version__
 from thframe.core.errors import InputError, PluginError, ThframeError
+from thframe.core.file_format import Reader, Writer
+from thframe.registry import registry
 from thframe.registry.declaration import describe_error
 
 CONNECT_SECONDS = 10
@@ -62,8 +64,10 @@ class _ExecutorPool(Pool):
     def submit(self, jobs: Sequence[Any]) -> Any:
         import cloudpickle  # sends the classes of a script or a notebook by value
 
+        # No recipe holds a format, so those of a script must be sent on their own.
+        formats = [each for each in registry.by_hand.values() if issubclass(each, Reader | Writer)]
         try:
-            payload = cloudpickle.dumps((self._work, jobs))
+            payload = cloudpickle.dumps((formats, self._work, jobs))
         except Exception as error:
             raise PluginError(
                 f"a component cannot be sent to a worker ({describe_error(error)}); "
@@ -208,7 +212,9 @@ def _do_pickled(payload: bytes, version: str) -> list[Any]:
     if version != __version__:
         raise PluginError(f"a worker has thframe {__version__}; install {version} on all of them")
     try:
-        work, jobs = pickle.loads(payload)
+        formats, work, jobs = pickle.loads(payload)
+        for each in formats:
+            registry.register(each)
     except Exception as error:
         raise PluginError(
             f"a worker cannot load a component ({describe_error(error)}); install its package there"
