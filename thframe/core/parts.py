@@ -1,8 +1,9 @@
 """The planes, volumes or frames of an array, each of which is worked on by itself."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from thframe.core.plan import Call, Tile, crop
 from thframe.core.threads import thread_map
 from thframe.core.tiled import Mosaic, Tiled, together
-from thframe.core.windows import Box, Shape, inside, tiles, whole
+from thframe.core.windows import Box, Shape, inside, slab, tiles, whole
 
 #: A part of up to this many pixels is read as one tile, and worked on in memory.
 LOADED_PIXELS = 1 << 24
@@ -28,6 +29,7 @@ class Parts:
         self._box_shape = self._of_whole(self.shape, (1,) * len(shape))
         self._counts = [a // b for a, b in zip(shape, self._box_shape, strict=True)]
         self._is_whole = self._spanned == tuple(range(len(shape)))
+        self._order = [n for n in dict.fromkeys([*spanned, *range(len(shape))]) if n is not None]
 
     def __len__(self) -> int:
         return math.prod(self._counts)
@@ -56,11 +58,19 @@ class Parts:
         self, work: Callable[..., Any], *inputs: Tiled, numbers: Sequence[int] | None = None
     ) -> list[Any]:
         """Return what `work` makes of each part of the inputs."""
-        numbers = range(len(self)) if numbers is None else numbers
         if not self.are_loaded(inputs[0]):
+            numbers = range(len(self)) if numbers is None else numbers
             return [work(*(self.part(tiled, n) for tiled in inputs)) for n in numbers]
-        boxes = [self._box(number) for number in numbers]
-        return list(together(*inputs).gather(lambda _, tile: work(*self._wrapped(tile)), boxes))
+        if numbers is None:  # small parts are read many at a time
+            counts = slab(self._counts, inputs[0].backend.tile_pixels // math.prod(self.shape))
+            boxes = tiles(whole(self._whole_shape), self._of_whole(self.shape, counts))
+        else:
+            boxes = [self._box(number) for number in numbers]
+
+        def on_parts(box: Box, loaded: Tile) -> list[Any]:
+            return [work(*given) for _, given in self._in_box(box, loaded)]
+
+        return list(chain.from_iterable(together(*inputs).gather(on_parts, boxes)))
 
     def map(self, work: Callable[..., Tiled], *inputs: Tiled) -> Tiled:
         """Return one array of what `work` makes of each part's number and its inputs."""
@@ -74,11 +84,9 @@ class Parts:
             return self.stack([on_part(number) for number in range(len(self))])
 
         def on_parts(box: Box, *loaded: Tile) -> Tile:
-            mosaic = Mosaic(box)
-            for where in tiles(box, self._box_shape):
-                given = self._wrapped(crop(loaded, inside(where, box)))
-                mosaic.put(where, self._joined(work(self._number(where), *given).load()))
-            return mosaic.tile
+            parts = self._in_box(box, loaded)
+            made = [work(self._number(where), *given).load() for where, given in parts]
+            return self._stacked(box, tiles(box, self._box_shape), *made)
 
         def call(box: Box) -> Call:
             return Call(partial(on_parts, box), [(tiled, box) for tiled in inputs])
@@ -117,24 +125,26 @@ class Parts:
         spanned = dict(zip(self._spanned, of_part, strict=True))
         return tuple([spanned.get(axis, other) for axis, other in enumerate(others)])
 
-    def _wrapped(self, loaded: Sequence[Tile]) -> list[Tiled]:
+    def _in_box(self, box: Box, loaded: tuple[Tile, ...]) -> Iterator[tuple[Box, list[Tiled]]]:
+        """Yield where each part in a box lies, and its share of each of the box's tiles."""
         everywhere = np.broadcast_to(True, self.shape)
-        return [Tiled.of(everywhere if t is None else self._split(t), self.shape) for t in loaded]
+        for where in tiles(box, self._box_shape):
+            parts = map(self._split, crop(loaded, inside(where, box)))
+            yield where, [Tiled.of(everywhere if p is None else p, self.shape) for p in parts]
 
     def _split(self, tile: Tile) -> Tile:
         if tile is None:
             return None
-        axes = [axis for axis in self._spanned if axis is not None]
-        moved = np.moveaxis(tile, axes, range(len(axes)))
+        moved = tile.transpose(*self._order, *range(len(self._order), tile.ndim))
         return moved.reshape(self._of_part(tile.shape, 1) + tile.shape[len(self._counts) :])
 
     def _joined(self, tile: Tile) -> Tile:
         if tile is None:
             return None
-        axes = [axis for axis in self._spanned if axis is not None]
         sizes = [n for n, axis in zip(tile.shape, self._spanned, strict=False) if axis is not None]
-        sizes += [1] * (len(self._counts) - len(axes)) + list(tile.shape[len(self.shape) :])
-        return np.moveaxis(tile.reshape(sizes), range(len(axes)), axes)
+        sizes += [1] * (len(self._order) - len(sizes)) + list(tile.shape[len(self.shape) :])
+        back = [self._order.index(axis) for axis in range(len(self._order))]
+        return tile.reshape(sizes).transpose(*back, *range(len(back), len(sizes)))
 
     def _stacked(self, box: Box, boxes: list[Box], *parts: Tile) -> Tile:
         if len(parts) == 1:

@@ -66,6 +66,10 @@ class Tiled:
         """Return an array whose values depend on their position alone."""
         return cls(like.shape, lambda box: Call(partial(function, box)), backend=like.backend)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """In memory it is pickled as its values, since a graph holds local functions."""
+        return vars(self.loaded() if self.backend.in_memory else self)
+
     @property
     def size(self) -> int:
         return math.prod(self.shape)

@@ -30,6 +30,13 @@ def tiles(within: Box, tile_shape: Sequence[int]) -> list[Box]:
     return list(product(*spans))
 
 
+def slab(shape: Sequence[int], most: int) -> Shape:
+    """Return the largest tile of up to `most` elements that follow each other in C order."""
+    return tuple(
+        [min(size, max(most // math.prod(shape[n + 1 :]), 1)) for n, size in enumerate(shape)]
+    )
+
+
 def grown(box: Box, halo: Sequence[int], shape: Sequence[int]) -> Box:
     """Return a box with a halo round it, as far as an array of that shape goes."""
     return tuple(

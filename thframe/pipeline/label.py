@@ -18,11 +18,10 @@ from thframe.pipeline.result import Result
 class Layers(Protocol):
     """The arrays of a segmentation, each in tiles."""
 
-    @property
-    def prepared(self) -> Source: ...
+    mask: Tiled
 
     @property
-    def mask(self) -> Tiled: ...
+    def prepared(self) -> Source: ...
 
     @property
     def labels(self) -> Tiled: ...

@@ -1,6 +1,6 @@
 """Run a recipe on a source: whole, by slices or frames, or pooled with others."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from thframe.core.histogram import Histogram
 from thframe.core.image import PATCHES
 from thframe.core.selection import Selector
 from thframe.core.source import Source
-from thframe.pipeline.label import Labelling, StackedLabelling
+from thframe.pipeline.label import Labelling, Layers, StackedLabelling
 from thframe.pipeline.prepare import prepare
 from thframe.pipeline.result import Result
 from thframe.pipeline.segmentation import Segmentation
@@ -70,8 +70,8 @@ class Pipeline(NamedTuple):
         else:
             held = parts.each(pipeline.segment)
             results, segmented = [part.result for part in held], partial(_held, held)
-        layers = StackedLabelling(parts, lambda number, part: segmented(number, part).layers)
-        return Segmentation(source, results, layers, parts, lambda n: segmented(n, parts.loaded(n)))
+        layers = StackedLabelling(parts, partial(_layers, segmented))
+        return Segmentation(source, results, layers, parts, segmented)
 
     def contribution(self, source: Source | Histogram, number: int, inputs: int) -> Contribution:
         """Count one of several inputs. Together they bring a bounded sample of patches."""
@@ -144,6 +144,10 @@ class Pipeline(NamedTuple):
 
 def _applied(pipeline: Pipeline, results: list[Result], number: int, part: Source) -> Segmentation:
     return pipeline.apply(results[number], part)
+
+
+def _layers(segmented: Callable[..., Segmentation], number: int, part: Source) -> Layers:
+    return segmented(number, part).layers
 
 
 def _held(held: list[Segmentation], number: int, part: Source) -> Segmentation:

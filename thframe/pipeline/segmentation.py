@@ -1,5 +1,6 @@
 """A result applied to an image."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -14,13 +15,14 @@ from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.source import Source, Split
 from thframe.core.tiled import Tiled
-from thframe.core.windows import tiles, whole
+from thframe.core.windows import inside, shape_of, slab, tiles, whole
 from thframe.pipeline.label import Layers
 from thframe.pipeline.result import Result
 
 if TYPE_CHECKING:
     from thframe.core.file_format import Pieces
 
+SLAB_PIXELS = 1 << 25
 _PICTURES = "an overlay, or the image as an array,", "crop it"
 
 
@@ -42,10 +44,12 @@ class Segmentation(Drawable):
         results: Sequence[Result],
         layers: Layers,
         parts: Split | None = None,
-        part: Callable[[int], "Segmentation"] | None = None,
+        part: Callable[[int, Source], "Segmentation"] | None = None,
     ) -> None:
         self.source, self.results, self.layers = source, list(results), layers
         self.result, self._parts, self._part = results[len(results) // 2], parts, part
+        if source.in_memory and len(self.result.thresholds) > 1:
+            self.labels = layers.labels.load()  # now, as the caller may reuse the pixels' buffer
 
     @cached_property
     def mask(self) -> Any:
@@ -55,6 +59,8 @@ class Segmentation(Drawable):
     @cached_property
     def labels(self) -> Any:
         """Each pixel's class from 0, as uint8, in step with the mask; 255 where left out."""
+        if self.source.in_memory:
+            self.layers.mask = self.tiled_mask
         return self._as_array(self.layers.labels, np.uint8)
 
     @cached_property
@@ -101,7 +107,9 @@ class Segmentation(Drawable):
     def plane(self, number: int) -> "Segmentation":
         """Return the segmentation of the slice or frame of one of the `results`."""
         number = range(len(self.results))[number]
-        return self if self._part is None else self._part(number)
+        if self._parts is None or self._part is None:
+            return self
+        return self._part(number, self._parts.loaded(number))
 
     def preview(self) -> "Segmentation | Result":
         """Return what a plot can hold: the middle slice or frame, or a large image's result."""
@@ -119,6 +127,12 @@ class Segmentation(Drawable):
         def pieces(flat: bool) -> "Pieces":
             if source.in_memory:
                 return [(whole(source.shape), array.load())]
+            if (
+                flat
+                and source.axes[1:].endswith("YX")
+                and math.prod(array.shape[-2:]) < SLAB_PIXELS
+            ):
+                return _planes(array)
             sides = zip(array.tiles()[0], source.axes, strict=True)
             block = [1 if flat and axis not in "YX" else span.stop for span, axis in sides]
             return array.gather(lambda box, tile: (box, tile), tiles(whole(source.shape), block))
@@ -139,6 +153,18 @@ class Segmentation(Drawable):
     @staticmethod
     def _as_array(tiled: Tiled, dtype: Any) -> Array:
         return tiled.load() if tiled.backend.in_memory else tiled.backend.as_array(tiled, dtype)
+
+
+def _planes(stack: Tiled) -> "Pieces":
+    """Yield a stack's planes. They are made many at a time, since a tile may span many."""
+    sides = zip(
+        slab(stack.shape, SLAB_PIXELS), shape_of(stack.tiles()[0]), stack.shape, strict=True
+    )
+    in_whole_tiles = [n - n % side if side < n < size else n for n, side, size in sides]
+    plane = slab(stack.shape, math.prod(stack.shape[-2:]))
+    for box in tiles(whole(stack.shape), in_whole_tiles):
+        values = stack.load(box)
+        yield from ((where, values[inside(where, box)]) for where in tiles(box, plane))
 
 
 def _count_labels(labels: Tiled) -> list[int]:
