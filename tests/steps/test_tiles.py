@@ -86,6 +86,7 @@ def nothing_is_small(samples_are_windows):
     """Take the paths of a huge image: nothing is held, and a sample is of some windows only."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("thframe.core.tiled.SMALL_PIXELS", 0)
+        patch.setattr("thframe.sources.dask_array.LEAST_TILE_PIXELS", 1)
         if samples_are_windows:
             patch.setattr("thframe.core.parts.LOADED_PIXELS", 0)
             patch.setattr("thframe.core.sampling.SEEN_PIXELS", 1500)

@@ -21,7 +21,6 @@ class Backend:
     in_memory: ClassVar[bool] = True
     #: Arrays of several backends are computed together by the one of highest rank.
     rank: ClassVar[int] = 0
-    threads: ClassVar[int | None] = None
     #: How many tiles' results are held at a time.
     batch: ClassVar[int] = 1 << 30
 
@@ -35,8 +34,12 @@ class Backend:
         for start in range(0, len(boxes), self.batch):
             with expecting_calls(expected_calls() * len(boxes)):
                 batch = boxes[start : start + self.batch]
-                outcomes = thread_map(lambda box: Plan(call(box))(), batch, self.threads)
+                outcomes = thread_map(lambda box: Plan(call(box))(), batch, self.threads(batch[0]))
             yield from outcomes
+
+    def threads(self, tile: Box) -> int | None:
+        """Return how many such tiles may be worked on at once, or None for one on each core."""
+        return None
 
     def as_array(self, tiled: "Tiled", dtype: Any) -> Any:
         """Return an array for the user."""

@@ -2,6 +2,7 @@
 
 import contextvars
 import os
+import weakref
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -40,13 +41,19 @@ def thread_map(work: Callable[[T], R], items: Sequence[T], threads: int | None =
         finally:
             waiting.clear()  # after a fault, the other threads stop too
 
-    pool = _pool(os.getpid())
-    others = [pool.submit(contextvars.copy_context().run, take_turns) for _ in range(threads - 1)]
+    # A call that is cancelled waits in the queue of a busy pool, where it must hold no arrays.
+    pool, turns = _pool(os.getpid()), weakref.ref(take_turns)
+    others = [pool.submit(contextvars.copy_context().run, _call, turns) for _ in range(threads - 1)]
     take_turns()
     for other in others:
         if not other.cancel():
             other.result()
     return results
+
+
+def _call(function: "weakref.ref[Callable[[], None]]") -> None:
+    if alive := function():
+        alive()
 
 
 def map_slices(work: Callable[[slice], R], length: int, items: int | None = None) -> list[R]:

@@ -4,14 +4,15 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import Any
+from uuid import uuid4
 
 import attrs
 import dask.array as da
 import numpy as np
-from dask.base import compute
-from dask.delayed import delayed
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
 
 from thframe.core.arrays import Array, Mask
 from thframe.core.backend import Backend
@@ -24,6 +25,8 @@ from thframe.core.tiled import Tiled
 from thframe.core.windows import Box, shape_of, whole
 
 BATCH_PIXELS = 1 << 28
+#: A smaller task is all overhead, and a larger one's working space is many times its chunk.
+LEAST_TILE_PIXELS, MOST_TILE_PIXELS = 1 << 18, 1 << 22
 
 
 class Dask(Backend):
@@ -34,22 +37,28 @@ class Dask(Backend):
 
     def __init__(self, chunks: tuple[tuple[int, ...], ...]) -> None:
         self._chunks = chunks
-        self.tile_pixels = math.prod(map(max, chunks))
+        self.tile_pixels = min(
+            max(math.prod(map(max, chunks)), LEAST_TILE_PIXELS), MOST_TILE_PIXELS
+        )
 
     def run(self, call: Callable[[Box], Call], boxes: Sequence[Box]) -> Iterator[Any]:
-        batch = int(np.clip(BATCH_PIXELS // self.tile_pixels, 8, 256))
+        tile_pixels = math.prod(shape_of(boxes[0])) if boxes else 1
+        batch = min(max(BATCH_PIXELS // tile_pixels, 8), 1024)
         for start in range(0, len(boxes), batch):
-            yield from compute(*(_task(call(box)) for box in boxes[start : start + batch]))
+            name = _new_name()
+            calls = {(name, n): call(box) for n, box in enumerate(boxes[start : start + batch])}
+            yield from Delayed(name, _graph(name, calls, {name: (list, list(calls))})).compute()
 
     def as_array(self, tiled: Tiled, dtype: Any) -> Any:
         """Return a lazy array, in the input's chunks."""
-        boxes = tiled.tiles()
-        blocks = np.empty(len(boxes), object)
-        for number, box in enumerate(boxes):
-            task = _task(Call(np.asarray, [(tiled, box)]))
-            blocks[number] = da.from_delayed(task, shape_of(box), dtype)
-        counts = [len({span.start for span in spans}) for spans in zip(*boxes, strict=True)]
-        array = da.block(blocks.reshape(counts).tolist())
+        boxes, name = tiled.tiles(), _new_name()
+        chunks = [
+            tuple({span.start: span.stop - span.start for span in spans}.values())
+            for spans in zip(*boxes, strict=True)
+        ]
+        keys = product([name], *(range(len(sizes)) for sizes in chunks))
+        calls = {key: Call(np.asarray, [(tiled, b)]) for key, b in zip(keys, boxes, strict=True)}
+        array = da.Array(_graph(name, calls, {}), name, chunks, dtype)
         return (
             array.rechunk(self._chunks) if array.shape == tuple(map(sum, self._chunks)) else array
         )
@@ -85,9 +94,18 @@ def open_dask(raster: Raster) -> Source:
     return Source.from_tiles(decoder.decode(corner), from_blocks(edges, block, Dask(chunks)))
 
 
-def _task(call: Call) -> Any:
-    plan = Plan(call)
-    return delayed(plan, pure=False, traverse=False)(*plan.remote)
+def _new_name() -> str:
+    return f"thframe-{uuid4().hex}"
+
+
+def _graph(name: str, calls: dict[Any, Call], more: dict[Any, Any]) -> HighLevelGraph:
+    """Return one layer of tasks on top of their chunks. A layer for each task takes far longer."""
+    plans = {key: Plan(call) for key, call in calls.items()}
+    tasks = {key: (plan, *(chunk.key for chunk in plan.remote)) for key, plan in plans.items()}
+    arrays = {id(chunk.dask): chunk for plan in plans.values() for chunk in plan.remote}
+    for plan in plans.values():
+        plan.remote = []  # or each task would carry the whole graph to its worker
+    return HighLevelGraph.from_collections(name, tasks | more, list(arrays.values()))
 
 
 def _decode(raster: Raster, block: Array) -> tuple[Array, Mask | None]:

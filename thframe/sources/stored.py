@@ -17,6 +17,7 @@ from thframe.core.tiled import Tiled
 from thframe.core.windows import Box, inside, shape_of
 
 MOST_BAND_BYTES = 256 << 20
+PIXELS_IN_HAND = 1 << 24
 
 
 class Stored(Backend):
@@ -24,9 +25,12 @@ class Stored(Backend):
 
     in_memory = False
     rank = 1
-    threads = 4  # each holds a tile and its working space, so this bounds the memory
     batch = 16
     tile_pixels = 1 << 20
+
+    def threads(self, tile: Box) -> int:
+        # Each holds a tile and its working space, so this bounds the memory.
+        return min(max(PIXELS_IN_HAND // math.prod(shape_of(tile)), 1), 4)
 
 
 def open_stored(

@@ -1,5 +1,6 @@
 """A coarse grid, on which anything smooth is much quicker to compute."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from thframe.core.plan import Call
 from thframe.core.tiled import Tiled
 from thframe.core.windows import Box, Shape
 from thframe.steps.layout import along, as_floats, as_volume
+
+#: A grid of blocks this large is held, as a halo of a few of them would be much of the image.
+HELD_BLOCK_PIXELS = 256
 
 
 class Grid(NamedTuple):
@@ -49,13 +53,14 @@ class Grid(NamedTuple):
             return Call(partial(_block_means, self.factors), [(values, blocks)])
 
         halo = [-(-reach // f) for reach, f in zip(values.halo, self.factors, strict=True)]
-        cost = values.cost * np.prod(self.factors).item()
-        return Tiled(self.coarse_shape, call, [values], halo=halo, cost=cost)
+        cost = values.cost * math.prod(self.factors)
+        return self._held(Tiled(self.coarse_shape, call, [values], halo=halo, cost=cost))
 
     def enlarge(self, coarse: Tiled) -> Tiled:
         """Undo `shrink` by linear interpolation between the blocks' centres."""
         if self.is_full:
             return coarse
+        coarse = self._held(coarse)
 
         def call(box: Box) -> Call:
             spans = [
@@ -68,8 +73,11 @@ class Grid(NamedTuple):
         # A grid that is at hand costs nothing more for a halo round a tile.
         halo = [(reach + 1) * f for reach, f in zip(coarse.halo, self.factors, strict=True)]
         halo = [1] * len(halo) if coarse.lookup else halo
-        cost = coarse.cost / np.prod(self.factors).item()
+        cost = coarse.cost / math.prod(self.factors)
         return Tiled(self.shape, call, [coarse], halo=halo, cost=cost)
+
+    def _held(self, coarse: Tiled) -> Tiled:
+        return coarse.cached() if math.prod(self.factors) >= HELD_BLOCK_PIXELS else coarse
 
 
 def thumbnail(plane: Tiled, side: int) -> tuple[Floats, Grid]:

@@ -16,7 +16,7 @@ from thframe.core.units import Length
 from thframe.steps.base import Filter, objects_high, pixels, times
 from thframe.steps.coarse import Grid
 from thframe.steps.estimates import TINY, Heights, heights_of, percentile
-from thframe.steps.filters import dilation, gaussian, maximum, opening, slope_squared
+from thframe.steps.filters import gaussian, maximum, opening, slope_squared, wide_dilation
 from thframe.steps.layout import by_pixel
 
 
@@ -129,6 +129,6 @@ def _in_units_of(typical: float, values: Floats) -> Floats:
 
 def _clutter(unit: Tiled, part: Source) -> float:
     """Return how high the background gets, in typical heights, away from any clear object."""
-    near = dilation(unit.map(lambda tile: tile > 0.5), pixels(part, 0.7))
+    near = wide_dilation(unit.map(lambda tile: tile > 0.5), pixels(part, 0.7))
     away = unit.map(lambda tile, is_near: np.where(is_near, np.nan, tile), near)
     return percentile(sample(away, glimpse=True), 97)

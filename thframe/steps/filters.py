@@ -16,6 +16,7 @@ from thframe.steps.layout import along, as_floats, as_volume
 
 NARROWEST_SIGMA = 0.3
 TRUNCATE = 3  # standard deviations
+BLOCKS_PER_RADIUS = 32
 ROUNDING = 1e-9  # so that 0.3 µm reaches three pixels of 0.1 µm
 
 
@@ -78,6 +79,16 @@ def dilation(mask: Tiled, radii: Sequence[float]) -> Tiled:
     if not any(halo):
         return mask
     return mask.map(partial(_dilation, *_ellipsoid(tuple(radii), halo)), halo=halo)
+
+
+def wide_dilation(mask: Tiled, radii: Sequence[float]) -> Tiled:
+    """Do as `dilation` to within a tenth of the radii, in a time that does not grow with them."""
+    grid = Grid.with_blocks(mask.shape, [radius / BLOCKS_PER_RADIUS for radius in radii])
+    if grid.is_full:
+        return dilation(mask, radii)
+    touched = grid.shrink(mask).map(lambda tile: tile > 0).cached()
+    grown = dilation(touched, grid.in_blocks(radii)).cached()
+    return grid.enlarge(grown).map(lambda tile: tile > 0.5)
 
 
 def _kernels() -> Any:

@@ -5,7 +5,7 @@ from thframe.core.image import Image
 from thframe.core.plan import Call
 from thframe.core.source import Source
 from thframe.core.tiled import Tiled
-from thframe.core.windows import Shape
+from thframe.core.windows import Box, Shape
 
 
 class SmallTiles(Backend):
@@ -13,10 +13,12 @@ class SmallTiles(Backend):
 
     in_memory = False
     rank = 1
-    threads = 1
 
     def __init__(self, sides: Shape) -> None:
         self._sides = sides
+
+    def threads(self, tile: Box) -> int:
+        return 1
 
     def tile_shape(self, shape: Shape, halo: Shape, cost: float) -> Shape:
         return ((1,) * len(shape) + self._sides)[-len(shape) :]
