@@ -119,3 +119,23 @@ def test_a_plugin_can_apply_a_built_in_step():
     for step in recipe.refine:
         mask = step.apply(mask, image)
     np.testing.assert_array_equal(mask, thframe.segment(IMAGE, recipe).mask)
+
+
+@attrs.frozen(kw_only=True)
+class Anew(thframe.PrepareStep):
+    name = "anew"
+    pointwise = True
+
+    def apply(self, image):
+        return thframe.Image(image.pixels * 2, image.axes)
+
+
+@pytest.mark.parametrize("stored", [np.asarray, lambda array: da.from_array(array, 5)])
+def test_units_and_dimensions_outlast_a_step_that_makes_a_new_image(stored):
+    voxel = np.zeros((5, 9, 9), np.uint8)
+    voxel[2, 4, 4] = 1
+    refine = [{"use": "dilate", "radius": "2um"}]
+    recipe = thframe.load_recipe({"extends": "otsu", "dimensions": 3, "refine": refine})
+    recipe = attrs.evolve(recipe, prepare=(Anew(),))
+    ball = np.asarray(thframe.segment(stored(voxel), recipe, pixel_size="2x1x1um").mask)
+    assert [len(set(indices)) for indices in ball.nonzero()] == [3, 5, 5]

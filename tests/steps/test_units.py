@@ -187,6 +187,12 @@ def test_a_pixel_size_that_makes_no_sense_is_refused(size):
         thframe.segment([[0, 1]], "otsu", pixel_size=size)
 
 
+@pytest.mark.parametrize("size", ["2x1x1um", "2,1,1um", "2,1.0,1um", ("2um", "1000nm", "1um")])
+def test_a_pixel_size_is_spelt_in_several_ways(size):
+    geometry = thframe.segment(one_voxel(), "otsu", pixel_size=size).image.geometry
+    assert (geometry.spacing, geometry.unit) == ({"Z": 2, "Y": 1, "X": 1}, "um")
+
+
 def test_a_pixel_size_reaches_the_table_and_the_mask(tmp_path):
     image = thframe.Image(
         one_voxel()[4], "YX", geometry=Geometry(spacing={"X": 9, "Y": 9}, unit="mm")

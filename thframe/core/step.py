@@ -81,7 +81,14 @@ class PrepareStep(Step):
         changed = self.apply(image, **measured)
         if not isinstance(changed, Image) or changed.shape != image.shape:
             raise PluginError(f"{self.title} must return an Image of shape {image.shape}")
-        return changed
+        if changed is image:
+            return image
+        return changed.replace(  # a new `Image` knows nothing of what later steps measure in
+            geometry=changed.geometry or image.geometry,
+            scale=changed.scale or image.scale,
+            dimensions=image.dimensions,
+            side=image.side,
+        )
 
 
 @attrs.frozen(kw_only=True)

@@ -66,12 +66,8 @@ def parse_pixel_size(given: str | Sequence[str]) -> tuple[dict[str, float], str]
         numbers = [converted(size.number, size.unit, unit) for size in sizes]
     except (RecipeError, KeyError, IndexError):
         numbers = []
-    if (
-        not 1 <= len(numbers) <= 3
-        or not all(numbers)
-        or unit == "px"
-        or re.search(r"\d,\d", str(given))
-    ):
+    has_decimal_comma = re.fullmatch(r"[^,.]*\d,\d[^,.]*", str(given))
+    if not 1 <= len(numbers) <= 3 or not all(numbers) or unit == "px" or has_decimal_comma:
         raise RecipeError(
             f"the pixel size must be such as 0.65um, or 2x0.5x0.5um for Z, Y and X, not {given!r}"
         )

@@ -80,7 +80,8 @@ def _covered_axes(roi: Shape, shape: Shape, axes: str) -> list[int]:
         if roi == tuple(shape[n] for n in covered):
             return covered
     raise InputError(
-        f"the roi has shape {roi}, but the image {shape}; give a mask of the image or of one plane"
+        f"the roi has shape {roi}, but the image {shape}; give a mask of the image or of one "
+        'plane, or a rectangle as the text "x,y,width,height"'
     )
 
 
