@@ -201,6 +201,7 @@ def test_an_overview_at_half_the_scale_is_passed_over(step, is_calibrated):
     "images",
     [
         [(GRAY[:32, :48], {"PhysicalSizeX": 1}), (GRAY, {"PhysicalSizeX": 1})],
+        [(GRAY[::-2, ::2].T.reshape(32, 48), {}), (GRAY, {})],
         [(GRAY, {"PhysicalSizeX": size}) for size in (8, 1)],
         [(stack(GRAY, 2), {"axes": "CYX", "Channel": {"Name": [*n]}}) for n in ("AB", "BA")],
     ],

@@ -46,3 +46,8 @@ def test_a_doubtful_table_names_the_cause(tmp_path, text, cause):
     (tmp_path / "h.csv").write_text(text)
     with pytest.raises(thframe.InputError, match=cause):
         read(tmp_path / "h.csv")
+
+
+def test_a_total_that_is_named_in_a_third_column_is_no_bin(tmp_path):
+    (path := tmp_path / "a.csv").write_text("index,value,count\n0,1,12\n1,3,30\nTotal,4,42\n")
+    assert thframe.read(path).counts.tolist() == [12, 30]

@@ -43,7 +43,7 @@ class Batch:
         if self.output is None:
             yield from self._records(paths, None)
             return
-        read = {file for path in paths for file in self.options.files_read(path)}
+        read = [file for path in paths for file in self.options.files_read(path)]
         with (
             OutputFolder(self.output, self.overwrite, read, self.tell) as folder,
             closing(ResultStore(folder, paths, self.recipe, self.options)) as store,

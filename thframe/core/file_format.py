@@ -51,6 +51,11 @@ class Reader(Component):
         images = self.read(path) if self.is_container else None
         return len(images) if isinstance(images, list | tuple) else 1
 
+    def sidecars_of(self, path: Path) -> Iterable[str]:
+        """Return the paths that a file's sidecars would have."""
+        stems = str(path).removesuffix(path.suffix), str(path)
+        return (stem + ending for ending in self.sidecars for stem in stems)
+
     def linked_files(self, path: Path) -> Collection[Path]:
         """Return the other files that `read(path)` takes pixels from, so that changes are seen."""
         return ()

@@ -58,7 +58,12 @@ class DicomReader(_Reader):
         return [path for path in named if Reader.recognizes(self, path, head_of(path))]
 
 
-class TiffReader(_Reader):
+class _MapReader(_Reader):
+    def sidecars_of(self, path: Path) -> list[str]:
+        return [*world_files(path), f"{path}.aux.xml", f"{path}.msk"]
+
+
+class TiffReader(_MapReader):
     """TIFF: plain, BigTIFF, ImageJ, OME, GeoTIFF, and that of microscopes and slide scanners."""
 
     name = "tiff"
@@ -71,7 +76,7 @@ class TiffReader(_Reader):
         return import_module(f"{__name__}.tiff").linked_files(path)
 
 
-class PictureReader(_Reader):
+class PictureReader(_MapReader):
     """PNG, JPEG, BMP, GIF, WebP, AVIF, JPEG 2000 and Netpbm."""
 
     name = "pictures"
@@ -235,6 +240,13 @@ def is_prose(path: Path) -> bool:
     if not TableReader().recognizes(path, head := head_of(path)):
         return False
     return not import_module(f"{__name__}.tables").looks_like_table(head)
+
+
+def world_files(image: Path) -> list[str]:
+    """Return the names that an image's world file may have, in GDAL's order."""
+    stem, ending = str(image).removesuffix(image.suffix), image.suffix[1:]
+    short = f"{ending[:1]}{ending[-1:]}w"
+    return [f"{stem}.{end}" for end in (short, short.upper(), f"{ending}w", "wld")]
 
 
 def as_text(data: bytes) -> str:

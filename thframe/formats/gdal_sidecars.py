@@ -10,7 +10,7 @@ import numpy as np
 from thframe.core.arrays import Floats
 from thframe.core.errors import InputError
 from thframe.core.geometry import Geometry
-from thframe.formats import as_text
+from thframe.formats import as_text, world_files
 
 if TYPE_CHECKING:
     from thframe.formats.tiff_array import TiffArray
@@ -61,9 +61,7 @@ def position_beside(image: Path) -> Geometry | None:
 
 
 def _world_file(image: Path) -> Floats | None:
-    stem, ending = os.path.splitext(image)  # noqa: PTH122, for speed
-    short = f"{ending[1:2]}{ending[-1:]}w"
-    for name in (f"{stem}.{end}" for end in (short, short.upper(), f"{ending[1:]}w", "wld")):
+    for name in world_files(image):
         if os.access(name, os.F_OK):
             world = Path(name)
             try:

@@ -11,7 +11,7 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC
 from thframe.core.errors import InputError
 from thframe.core.geometry import Geometry
 from thframe.core.image import COLOURS
-from thframe.core.limits import check_fits_in_memory
+from thframe.core.limits import LARGE_BYTES, check_fits_in_memory
 from thframe.core.raster import Raster
 from thframe.core.read_errors import truncated
 from thframe.formats import OVERVIEW_RATIO
@@ -20,11 +20,12 @@ from thframe.formats.gdal_sidecars import position_beside
 from thframe.formats.georeferencing import NODATA_TAG, tagged_geometry
 from thframe.formats.orientation import ORIENTATION_TAG, apply_orientation, swaps_axes
 from thframe.formats.tiff_array import OpenTiff, TiffArray
-from thframe.formats.tiff_damage import failing_on_damage
+from thframe.formats.tiff_damage import check_page, failing_on_damage
 from thframe.formats.tiff_metadata import calibration, channel_names, transposed
 from thframe.formats.tiff_validity import with_validity
 
 _JPEG_CODECS = (6, 7, 33003, 33005)
+_SKETCH_SIDE = 6
 _NOT_THE_IMAGE = ("thumbnail", "label", "macro", "overview", "preview")
 
 
@@ -72,7 +73,7 @@ def _main_series(tiff: Any) -> list[Any]:
 
 
 def _is_overview(tiff: Any, series: Any, largest: Any) -> bool:
-    """Say whether a series is tiny, or the largest one at half its scale or less."""
+    """Say whether a series is tiny, or shows the largest one at half its scale or less."""
     if _area(series) * OVERVIEW_RATIO <= _area(largest):
         return True
     small, large = series.keyframe, largest.keyframe
@@ -81,7 +82,19 @@ def _is_overview(tiff: Any, series: Any, largest: Any) -> bool:
     if not is_half or abs(small.imagelength - scale * large.imagelength) > 1.5:
         return False
     sizes = [calibration(tiff, each).spacing.get("X") for each in (series, largest)]
-    return None in sizes or sizes[0] != sizes[1]  # with the same pixels it is another field
+    if sizes[0] and sizes[1] and sizes[0] != sizes[1]:
+        return sizes[0] > sizes[1]
+    if large.nbytes > LARGE_BYTES or min(small.shaped[2:4]) < _SKETCH_SIDE:
+        return False
+    with np.errstate(all="ignore"):  # a smaller page of a document shows something else
+        return bool(np.corrcoef(_sketch(small), _sketch(large))[0, 1] > 0.9)
+
+
+def _sketch(page: Any) -> list[float]:
+    """Return the means of a coarse grid of blocks."""
+    check_page(page)
+    bands = np.array_split(page.asarray(squeeze=False), _SKETCH_SIDE, axis=2)
+    return [block.mean() for band in bands for block in np.array_split(band, _SKETCH_SIDE, axis=3)]
 
 
 def _likeness(tiff: Any, series: Any) -> tuple[Any, ...]:

@@ -45,11 +45,8 @@ def files_of(path: Path) -> list[Path]:
         return sorted(members_of_image(sorted(path.iterdir())))
     file = split_number(path)[0]
     named = _named_readers(file, plugins=not has_known_suffix(file))
-    endings = sum((reader.sidecars for reader in named), ())
     linked = sorted(other for reader in named for other in reader.linked_files(file))
-    whole = str(file)
-    stems = whole.removesuffix(file.suffix), whole
-    beside = (stem + end for end in endings for stem in stems)
+    beside = (name for reader in named for name in reader.sidecars_of(file))
     return [file, *linked, *(Path(name) for name in beside if os.access(name, os.F_OK))]
 
 

@@ -100,7 +100,7 @@ class OutputFolder:
 
     def is_edited(self, name: str) -> bool:
         """Say whether a file is there that thframe did not write, or not so."""
-        return self.has(name) and content_digest(self.path / name) != self["files"].get(name)
+        return self._digest(name) not in (None, self["files"].get(name))
 
     def claim(self, name: str) -> None:
         """Take a file as thframe's own, once it is known that to replace it loses nothing."""
@@ -142,7 +142,7 @@ class OutputFolder:
         for name, new in sorted(staged.items(), key=lambda pair: pair[1] is not None):
             self.prepare(name)
             files[name] = content_digest(new) if new else None
-            old = content_digest(self.path / name) if self.has(name) else None
+            old = self._digest(name)
             is_ours = old == files[name] or (old == self["files"].get(name) and not keep_old)
             moves.append([new and new.name, name, old if is_ours or self.overwrite else None])
         line: Line = {section: held for section, held in changes.items() if held}
@@ -178,9 +178,9 @@ class OutputFolder:
         """Make the renames that are still to do. Only a file with the digest `old` may go."""
         for staged, name, old in moves:
             path, new = self._inside(name), staged and self._inside(staged)
-            is_waiting = bool(new) and new.exists()
+            is_waiting = bool(new) and self.has(staged)
             with writing(path):
-                found = content_digest(path) if self.has(name) else None
+                found = self._digest(name)
                 if found and found != old and (is_waiting or not new):
                     self._set_aside(name)
                 elif found and found == old and not is_waiting:
@@ -191,6 +191,9 @@ class OutputFolder:
                 if is_waiting:
                     new.replace(path)
         self._is_settled, self._ends_with_moves = True, bool(moves)
+
+    def _digest(self, name: str) -> str | None:
+        return content_digest(self.path / name) if self.has(name) else None
 
     def _set_aside(self, name: str) -> None:
         path = self.path / name
