@@ -34,7 +34,7 @@ def find_inputs(patterns: Sequence[str]) -> list[Path]:
 def _walk(folder: Path, roots: list[Path]) -> Iterator[Path]:
     """Follow links too, unless they lead into or above the `roots` that are being walked."""
     try:
-        entries = sorted(folder.iterdir())
+        entries = sorted(folder.iterdir(), key=os.path.normcase)
     except OSError:
         yield folder  # so that it is reported like any input that cannot be read
         return

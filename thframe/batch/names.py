@@ -41,9 +41,10 @@ def numbered(name: str) -> Iterator[str]:
 
 
 def is_output(path: Path) -> bool:
-    if path.name in (RECIPE, JOURNAL, LOCK) or any(mark in path.name for mark in _MARKS):
+    name = path.name
+    if name in (RECIPE, JOURNAL, LOCK) or (MARK in name and any(mark in name for mark in _MARKS)):
         return True
-    return path.name == RESULTS and starts_with(path, RESULTS_START)
+    return name == RESULTS and starts_with(path, RESULTS_START)
 
 
 def starts_with(path: Path, start: bytes) -> bool:

@@ -39,8 +39,8 @@ from thframe.outputs.folder import MARK, OutputFolder
 from thframe.pipeline.result import Result
 from thframe.recipe import Recipe
 
-#: While a run goes on, its table is written this often, unless that takes over a 50th of the time.
-TABLE_SECONDS, TABLE_SHARE = 1.0, 0.02
+#: While a run goes on, its table is written this often, unless that takes over 1% of the time.
+TABLE_SECONDS, TABLE_SHARE = 1.0, 0.01
 
 
 class ResultStore:
@@ -69,7 +69,7 @@ class ResultStore:
         asked = attrs.evolve(self._options, inputs=(), roi=None)
         pooled = shared and (shared.thresholds, shared.status, shared.reason, shared.interval)
         self._fingerprint = digest(__version__, np.__version__, code, self._settings, asked, pooled)
-        for job in () if self._folder.overwrite else jobs:
+        for job in jobs if self._results and not self._folder.overwrite else ():
             name = self._name_of(self._source_of(job.path), self._part(job.path))
             if name is None or (stored := self._results[name])["fingerprint"] != self._fingerprint:
                 continue

@@ -59,4 +59,6 @@ def say(message: str) -> None:
 
 def printable(text: str) -> str:
     """Escape what a terminal would obey in a file's name."""
+    if text.isprintable():
+        return text
     return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)

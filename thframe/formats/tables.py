@@ -120,7 +120,9 @@ def _named_columns(rows: list[Row]) -> list[Row]:
                 if len(row.cells) > len(header.cells) and row.is_numbers:
                     raise InputError(f"line {row.line} has more cells than the header; {_SHAPES}")
             width = len(header.cells)
-            entries = (row for row in rows[start:] if row is header or not _TOTAL.match(row.cells[0]))
+            entries = (
+                row for row in rows[start:] if row is header or not _TOTAL.match(row.cells[0])
+            )
             padded = (Row(row.line, row.cells + [""] * width) for row in entries)
             kept = (Row(line, [cells[values[0]], cells[counts[0]]]) for line, cells in padded)
             return [row for row in kept if any(row.cells)]

@@ -20,8 +20,8 @@ from thframe.formats.lazy_array import LazyArray, Slices
 
 #: A store need not hold blank chunks. It is in doubt only if it lacks nearly all.
 MAX_CHUNKS_PER_STORED = 1000
-#: To look for more than so many that are absent would take minutes.
-MAX_ABSENT_CHUNKS = 1_000_000
+#: To look for more than so many that are absent would take too long.
+MAX_ABSENT_CHUNKS = 100_000
 
 
 def read(path: Path) -> Raster:

@@ -72,4 +72,5 @@ def libraries() -> set[str]:
 
 
 def _named_readers(path: Path, plugins: bool) -> list[Reader]:
-    return [reader for reader in readers(plugins) if path.name.lower().endswith(reader.suffixes)]
+    name = path.name.lower()
+    return [reader for reader in readers(plugins) if name.endswith(reader.suffixes)]

@@ -24,7 +24,7 @@ def as_cell(value: object) -> object:
     """Return a value as a table holds it."""
     if isinstance(value, tuple):
         return " ".join(map(str, value))
-    if not isinstance(value, str):
+    if not isinstance(value, str) or (value.isascii() and value[:1].isalnum()):
         return value
     is_formula = value.lstrip().startswith(_FORMULA_SIGNS) or value[:1] in ("\t", "\r")
     return "'" * is_formula + value.encode(errors="backslashreplace").decode()
