@@ -70,6 +70,19 @@ def test_a_wide_window_needs_no_wide_tile(step, all_is_large, monkeypatch):
     assert max(image.reads) < image.array.size / 8
 
 
+def test_cubes_share_the_decoding_of_planes_too_large_to_hold(all_is_large, monkeypatch):
+    monkeypatch.setattr(Stored, "tile_pixels", 8**3)
+    monkeypatch.setattr(Stored, "threads", lambda *_: 1)
+    monkeypatch.setattr("thframe.sources.stored.MOST_BAND_BYTES", 8 * 40 * 64)
+    volume = Counted(blobs((8, 64, 64)), (1, 64, 64))
+    recipe = {"extends": "otsu", "dimensions": 3, "refine": [{"use": "dilate", "radius": "1px"}]}
+    found = thframe.segment(volume, recipe)
+    volume.reads.clear()
+    np.testing.assert_array_equal(found.mask, ndimage.binary_dilation(volume.array == 200))
+    assert len(volume.reads) == 2
+    assert max(volume.reads) <= 8 * 40 * 64
+
+
 def test_a_wide_dilation_is_a_disc_to_within_a_tenth():
     seeds = np.zeros((700, 900), bool)
     seeds[[100, 451], [203, 640]] = True

@@ -14,7 +14,7 @@ from thframe.core.raster import Raster
 from thframe.core.read_errors import reading
 from thframe.core.source import Source
 from thframe.core.tiled import Tiled
-from thframe.core.windows import Box, inside, shape_of
+from thframe.core.windows import Box, inside, overlap, shape_of
 
 MOST_BAND_BYTES = 256 << 20
 PIXELS_IN_HAND = 1 << 24
@@ -73,18 +73,27 @@ class _Reader:
         self._last: tuple[Box, Image] | None = None
 
     def read(self, box: Box) -> tuple[Array, Mask | None]:
-        band = tuple(
-            slice(span.start // side * side, min(-(-span.stop // side) * side, size))
-            for span, side, size in zip(box, self._chunks, self._raster.shape, strict=True)
-        )
-        pixels = math.prod(shape_of(band))
-        is_much_wider = pixels > 2 * math.prod(shape_of(box))
-        if not is_much_wider or pixels * self._raster.pixel_bytes > MOST_BAND_BYTES:
+        band = self._band(box)
+        if math.prod(shape_of(band)) <= 2 * math.prod(shape_of(box)):
             image = self._raster.window(box)
             return image.pixels, image.valid
         with self._lock:
-            if self._last is None or self._last[0] != band:
+            if self._last is None or overlap(self._last[0], box) != box:
                 self._last = None  # so that two are never held
                 self._last = band, self._raster.window(band)
-            image = self._last[1].window(inside(box, band))
+            image = self._last[1].window(inside(box, self._last[0]))
             return image.pixels.copy(), None if image.valid is None else image.valid.copy()
+
+    def _band(self, box: Box) -> Box:
+        """Return the chunks under a box or, if too large, the part that the next tiles lie in."""
+        band = [
+            slice(span.start // side * side, min(-(-span.stop // side) * side, size))
+            for span, side, size in zip(box, self._chunks, self._raster.shape, strict=True)
+        ]
+        for axis, span in enumerate(box):
+            sides = shape_of(tuple(band))
+            room = MOST_BAND_BYTES * sides[axis] // (math.prod(sides) * self._raster.pixel_bytes)
+            if room < sides[axis]:
+                stop = min(max(span.start + room, span.stop), band[axis].stop)
+                band[axis] = slice(span.start, stop)
+        return tuple(band)
