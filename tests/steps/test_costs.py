@@ -15,6 +15,7 @@ import thframe
 from thframe.core import blocks, threads
 from thframe.core.tiled import Tiled
 from thframe.sources.stored import Stored
+from thframe.steps.coarse import thumbnail
 from thframe.steps.filters import wide_dilation
 
 
@@ -62,6 +63,7 @@ def test_fewer_threads_work_on_larger_tiles():
 )
 def test_a_wide_window_needs_no_wide_tile(step, all_is_large, monkeypatch):
     monkeypatch.setattr(Stored, "tile_pixels", 1 << 14)
+    monkeypatch.setattr("thframe.core.tiled.SMALL_PIXELS", 1 << 14)
     monkeypatch.setattr("thframe.core.raster.PIECE_BYTES", 1 << 14)
     image, recipe = Counted(blobs((800, 800)), (16, 16)), {"extends": "otsu", "prepare": [step]}
     np.testing.assert_array_equal(
@@ -81,6 +83,16 @@ def test_cubes_share_the_decoding_of_planes_too_large_to_hold(all_is_large, monk
     np.testing.assert_array_equal(found.mask, ndimage.binary_dilation(volume.array == 200))
     assert len(volume.reads) == 2
     assert max(volume.reads) <= 8 * 40 * 64
+
+
+def test_the_border_of_a_long_strip_is_found_on_a_small_copy():
+    strip = np.full((100_000, 200), 200, np.uint8)
+    strip[:, :40] = 0
+    assert thumbnail(Tiled.of(strip), 256)[0].size < strip.size / 10
+    recipe = {"extends": "otsu", "prepare": [{"use": "scan-border", "margin": "1px"}]}
+    valid = thframe.segment(strip, recipe).prepared.valid
+    assert not valid[:, :40].any()
+    assert valid[:, 50:].all()
 
 
 def test_a_wide_dilation_is_a_disc_to_within_a_tenth():

@@ -16,6 +16,7 @@ from thframe.steps.layout import along, as_floats, as_volume
 
 #: A grid of blocks this large is held, as a halo of a few of them would be much of the image.
 HELD_BLOCK_PIXELS = 256
+THUMBNAIL_SAMPLES = 1 << 20
 
 
 class Grid(NamedTuple):
@@ -81,8 +82,11 @@ class Grid(NamedTuple):
 
 
 def thumbnail(plane: Tiled, side: int) -> tuple[Floats, Grid]:
-    """Return a copy of at least that side, and its grid. A block is the mean of 2 × 2 samples."""
-    step = max(min(plane.shape) // side // 2, 1)
+    """Return a copy of at least that side, unless the plane is a long strip, and its grid.
+
+    A block is the mean of 2 × 2 samples.
+    """
+    step = max(min(plane.shape) // side // 2, math.isqrt(plane.size // THUMBNAIL_SAMPLES), 1)
     pooled = 2 if min(plane.shape) >= 2 * side else 1
     (samples,) = plane.strided((step, step))
     return _block_means((pooled, pooled), samples), Grid(plane.shape, (pooled * step,) * 2)

@@ -103,5 +103,5 @@ def heights(ascending: Floats, rough: float, power: float) -> Heights:
     return Heights(level, noise, percentile(objects, 50) if len(objects) else 4 * noise)
 
 
-def heights_of(values: Tiled, power: float, glimpse: bool = False) -> Heights:
-    return heights(sampling.sample(values, glimpse), roughness(values), power)
+def heights_of(values: Tiled, power: float) -> Heights:
+    return heights(sampling.sample(values), roughness(values), power)
