@@ -5,7 +5,6 @@ SETS holds a folder for each set, with images/ and masks/, as docs/accuracy.md d
 
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -17,24 +16,18 @@ import thframe
 from thframe.io.reading import read, read_mask
 from thframe.metrics.overlap import jaccard
 
+_BRIGHT = ("bbbc039", "dsb-fluorescence", "nih3t3", "cwfid", "worms")
 SETS = {
-    "ph2": "dark",
-    "dibco": "dark",
-    "bbbc039": "bright",
-    "dsb-fluorescence": "bright",
-    "dsb-brightfield": "dark",
-    "nih3t3": "bright",
-    "superalloy": "dark",
+    name: "bright" if name in _BRIGHT else "dark"
+    for name in (
+        *("ph2", "dibco", "bbbc039", "dsb-fluorescence", "dsb-brightfield", "nih3t3"),
+        *("superalloy", "emps", "monuseg", "wbc", "cwfid", "ombria", "cfd", "drive", "worms"),
+        "membranes",
+    )
 }
 GENERAL = [
-    "auto",
-    "auto, histogram only",
-    "otsu",
-    "li",
-    "li, scikit-image",
-    "thcsa-fast",
-    "multi-threshold",
-    "ceiling",
+    *("auto, no flag", "auto", "auto, histogram only", "otsu", "li", "li, scikit-image"),
+    *("thcsa-fast", "ceiling"),
 ]
 SPECIAL = [
     ("dermoscopy", "ph2", "Jaccard"),
@@ -46,8 +39,26 @@ SPECIAL = [
 ]
 
 
+def truth_of(path: Path) -> np.ndarray:
+    return read_mask(path.parents[1] / "masks" / f"{path.stem}.png")
+
+
 def load(path: Path) -> tuple[thframe.Image, np.ndarray]:
-    return read(path), read_mask(path.parents[1] / "masks" / f"{path.stem}.png")
+    return read(path), truth_of(path)
+
+
+def held_out(folder: Path) -> list[Path]:
+    """Spread 25 images over those with an object, and set five of them aside for tuning."""
+
+    def spread(first: int, last: int, count: int) -> list[int]:
+        return np.linspace(first, last, count).round().astype(int).tolist()
+
+    paths = [path for path in sorted((folder / "images").iterdir()) if truth_of(path).any()]
+    count = min(len(paths), 25)
+    aside = spread(1, count - 2, 5)
+    return [
+        paths[n] for place, n in enumerate(spread(0, len(paths) - 1, count)) if place not in aside
+    ]
 
 
 def ceiling(gray: np.ndarray, truth: np.ndarray, foreground: str) -> float:
@@ -65,6 +76,8 @@ def score(recipes: list[str], foreground: str, path: Path) -> list[float]:
     gray = image.gray().pixels
 
     def one(recipe: str) -> float:
+        if recipe == "auto, no flag":
+            return jaccard(thframe.segment(image).mask, truth)
         if recipe == "li, scikit-image":
             return jaccard((gray > threshold_li(gray)) == (foreground == "bright"), truth)
         if recipe == "ceiling":
@@ -80,17 +93,16 @@ def score(recipes: list[str], foreground: str, path: Path) -> list[float]:
 
 
 def over_set(work: Callable[[Path], object], folder: Path) -> np.ndarray:
-    with ProcessPoolExecutor() as pool:
-        return np.array(list(pool.map(work, sorted((folder / "images").iterdir()), chunksize=8)))
+    return np.array([work(path) for path in sorted((folder / "images").iterdir())])
 
 
 def general_rows(sets: Path, recipes: list[str]) -> Iterator[list[str]]:
-    means = [
-        np.nanmean(over_set(partial(score, recipes, side), sets / name), axis=0)
+    means = {
+        name: np.mean([score(recipes, side, path) for path in held_out(sets / name)], axis=0)
         for name, side in SETS.items()
-    ]
-    for recipe, row in zip(recipes, np.transpose(means), strict=True):
-        yield [recipe, *(f"{value:.3f}" for value in [*row, row.mean()])]
+    }
+    for name, row in (means | {"Mean": np.mean([*means.values()], axis=0)}).items():
+        yield [name, *(f"{value:.3f}" for value in row)]
 
 
 def special_rows(sets: Path, recipes: list[str]) -> Iterator[list[str]]:
@@ -109,6 +121,6 @@ if __name__ == "__main__":
     )
     chosen = sys.argv[2:] or GENERAL + special
     if general := [recipe for recipe in chosen if recipe not in special]:
-        print_table(["Recipe", *SETS, "Mean"], general_rows(folder, general))
+        print_table(["Set", *general], general_rows(folder, general))
     header = ["Recipe", "Set", "Measure", "Tuned half", "Held-out half", "All"]
     print_table(header, special_rows(folder, chosen))

@@ -1,5 +1,6 @@
 description: Ink on stained or unevenly lit paper.
 foreground: dark
+leave_out: [padding]
 prepare:
   - scan-border
   - clip-outliers

@@ -1,5 +1,6 @@
 description: Nuclei or cells of uneven brightness on a dark field.
 foreground: bright
+leave_out: [padding]
 prepare:
   - measure-scale
   - {use: smooth, sigma: 0.02}
@@ -8,6 +9,7 @@ prepare:
   - {use: scale-to-peaks, outline: 0.42}
 selector: {use: fixed, thresholds: 0}
 refine:
+  - remove-defocused
   - {use: remove-weak, edge: 0.4}
   - {use: remove-small, area: 0.1}
   - {use: fill-holes, area: 0.3}

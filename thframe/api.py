@@ -54,7 +54,7 @@ def threshold(
     Args:
         recipe: A name, a path, a mapping shaped like the YAML, or a loaded recipe.
         classes: How many classes to make, or "auto". None takes the recipe's.
-        foreground: "bright" or "dark". None takes the recipe's.
+        foreground: "bright", "dark", or "auto" to tell it from the image. None takes the recipe's.
         roi: A mask that is true where pixels count, or its path, in which "{stem}" stands for the
             image's name. Or a rectangle, as "x,y,width,height".
         channel: The channel to use, by index or name. Of colour, which is otherwise made gray, also

@@ -135,7 +135,7 @@ def test_the_journals_first_format_stays_readable(folder):
     }
     line = json.dumps({"key": "k", "runs": [stored]})
     (folder / "journal.jsonl").write_text('{"format": 1}\n' + line)
-    assert RunJournal(folder).open({"k"})["k"][0]._asdict() == stored
+    assert RunJournal(folder).open({"k"})["k"][0]._asdict() == stored | {"foreground": ""}
     (folder / "journal.jsonl").write_text('{"format": 2}\n' + line)
     with pytest.raises(thframe.OutputError, match="later thframe"):
         RunJournal(folder).open({"k"})

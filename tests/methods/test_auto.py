@@ -97,7 +97,7 @@ def test_a_stack_of_noise_has_no_threshold(shape):
 def test_the_verdict_names_the_other_side_only_if_it_holds_something():
     noise = np.random.default_rng(0).normal(200, 5, (300, 400))
     assert "dark" not in thframe.threshold(noise).reason
-    spotted = thframe.threshold(noise - 100 * disc(noise.shape, 6))
+    spotted = thframe.threshold(noise - 100 * disc(noise.shape, 6), foreground="bright")
     assert "set the foreground to dark" in spotted.reason
 
 

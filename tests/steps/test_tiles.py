@@ -29,6 +29,7 @@ OPTIONS = {
     "fill-holes": [{}, {"area": "6px"}],
     "flatten": [{}, {"width": "22px", "widest": "50px", "relative": True, "follow": "5px"}],
     "open": [{"radius": "1.5px"}],
+    "remove-defocused": [{"edge": 1}],
     "remove-faint": [{"contrast": 0.9}],
     "remove-hair": [{"width": "5px"}],
     "remove-small": [{"area": "30px"}],
@@ -70,6 +71,9 @@ def scene(seed, axes, has_gaps, is_colour=False, is_hot=False):
     for axis in map(axes.index, "YX"):
         np.moveaxis(pixels, axis, 0)[:3] = np.moveaxis(pixels, axis, 0)[-3:] = 150
     pixels = rng.normal(pixels, 40).clip(0).astype(np.uint16)
+    if "Z" in axes:  # a slice out of focus
+        first = np.moveaxis(pixels, axes.index("Z"), 0)[0]
+        first[:] = ndimage.gaussian_filter(first, 1.5)
     pixels.flat[rng.integers(pixels.size)] = 60_000 if is_hot else 0
     valid = None
     if has_gaps:
@@ -136,7 +140,10 @@ def test_dask_gives_the_mask_of_the_whole_with_pixels_left_out(recipe, seed, axe
 @pytest.mark.parametrize("recipe", RECIPES, ids=name_of)
 def test_each_of_those_recipes_changes_something(recipe):
     """Or the tests above would hold for a step whose halo is wrong."""
-    axes, changes = "TYX" if "bleach" in str(recipe) else "YX", []
+    axes, changes = (
+        "TYX" if "bleach" in str(recipe) else "ZYX" if "focus" in str(recipe) else "YX",
+        [],
+    )
     for side in ("bright", "dark"):
         image = scene(1, axes, True, is_colour=True, is_hot="outliers" in str(recipe))
         found, plain = (thframe.segment(image, r, foreground=side) for r in (recipe, "otsu"))

@@ -101,7 +101,7 @@ class Worker:
 
     def _open(self, path: Path) -> Any:
         options = self.options
-        needs_colour = options.plot or any(step.takes_channels for step in self.recipe.prepare)
+        needs_colour = options.plot or self.recipe.needs_colour
         opener = Opener(
             options.channel,
             options.roi,
@@ -163,6 +163,8 @@ def _record(path: Path, result: Result, counts: Any) -> Record:
         "error": None,
         "reason": result.reason,
         "units": result.units,
+        "foreground": result.foreground,
+        "notes": list(result.notes),
     }
     if result.interval:
         record["interval"] = attrs.asdict(result.interval)

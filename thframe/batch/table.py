@@ -19,12 +19,14 @@ COLUMNS = (
 )
 INTERVAL_COLUMNS = ("interval_low", "interval_high", "interval_changed")
 PART_COLUMNS = ("channel", "roi")
+DECIDED_COLUMNS = ("foreground", "notes")
 
 
 def write_table(path: Path, results: Mapping[str, Stored]) -> None:
     has_intervals = any("interval" in s["records"][0] for s in results.values())
     columns = COLUMNS + INTERVAL_COLUMNS * has_intervals + PART_COLUMNS
     columns += ("frame",) * any("frame" in s["records"][0] for s in results.values())
+    columns += DECIDED_COLUMNS
     ordered = sorted(results.items(), key=lambda pair: pair[1]["place"])
     rows = (_row(name, stored, r) for name, stored in ordered for r in stored["records"])
     write_csv(path, columns, ([*map(row.get, columns)] for row in rows))
@@ -70,6 +72,7 @@ def _row(name: str, stored: Stored, record: Record) -> dict[str, Any]:
         "thresholds": tuple(record["thresholds"]),
         "counts": tuple(record["counts"]),
         "output": next(iter(record["outputs"]), None),
+        "notes": "; ".join(record.get("notes", ())),
         "name": name,
         "source": stored["source"],
         "settings": stored["settings"],
@@ -90,7 +93,7 @@ def _rows(text: str) -> Iterator[dict[str, str]]:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
             header = ["_".join(cell.lower().split()) for cell in cells]
             if {"status", "thresholds", "name", "source", "settings"} <= set(header):
-                blank = dict.fromkeys((*COLUMNS, *PART_COLUMNS), "")
+                blank = dict.fromkeys((*COLUMNS, *PART_COLUMNS, *DECIDED_COLUMNS), "")
                 yield blank
                 for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
                     yield blank | dict(zip(header, map(from_cell, cells), strict=False))
@@ -122,6 +125,7 @@ def _record(row: dict[str, str]) -> Record:
     record: Record = {key: row[key].strip() for key in ("slice", "status", "units", "reason")}
     record |= {key: numbers(key) for key in ("thresholds", "counts")}
     record |= {"input": row["input"], "error": row["error"], "outputs": [row["output"]]}
+    record |= {"foreground": row["foreground"].strip(), "notes": [row["notes"]]}
     if frame := row.get("frame", "").strip():
         record["frame"] = frame
     if INTERVAL_COLUMNS[0] in row:

@@ -76,6 +76,8 @@ def _record(entry: "Entry") -> dict[str, Any]:
         "foreground_share": entry.foreground_share,
         "reason": result.reason if result else "",
         "error": entry.error or None,
+        "foreground": result.foreground if result else "",
+        "notes": "; ".join(result.notes) if result else "",
     }
 
 
@@ -136,6 +138,8 @@ def _cells(entry: "Entry") -> dict[str, str]:
     if result:
         notes += [f"{result.status}: {result.reason}"] * bool(result.reason)
         notes += [f"in {result.units}"] * bool(result.units)
+        notes += [f"{result.foreground} objects"] * (result.recipe.foreground == "auto")
+        notes += result.notes
     return {
         "Rank": str(entry.rank or ""),
         "Recipe": entry.name,

@@ -1,9 +1,11 @@
 """`thframe run`."""
 
 import json
+import math
 import os
 import signal
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,11 +17,30 @@ from thframe import __version__
 from thframe.cli import shared
 
 
+def _numbers(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> Any:
+    words = [word for text in texts for word in text.replace(",", " ").split() or [text]]
+    try:
+        numbers = [int(word) if word.lstrip("+-").isdecimal() else float(word) for word in words]
+    except ValueError:
+        raise click.BadParameter(f"give numbers, such as 120, not {' '.join(texts)!r}") from None
+    if not all(map(math.isfinite, numbers)):
+        raise click.BadParameter("a threshold cannot be NaN or infinite")
+    return sorted(set(numbers))
+
+
 @click.command("run")
 @click.argument("inputs", nargs=-1, metavar="INPUT...")
 @shared.recipe
 @shared.output("Where to write. Without it, nothing is written.")
 @shared.overwrite
+@click.option(
+    "--threshold",
+    "thresholds",
+    multiple=True,
+    callback=_numbers,
+    metavar="VALUE",
+    help="Cut at this value, with the recipe fixed. Repeat it, or give 80,160, for more classes.",
+)
 @shared.classes
 @shared.foreground
 @shared.settings
@@ -56,6 +77,7 @@ def run_command(
     recipe: str,
     output: Path | None,
     overwrite: bool,
+    thresholds: list[float],
     classes: Any,
     foreground: str | None,
     settings: tuple[str, ...],
@@ -69,6 +91,8 @@ def run_command(
     from thframe.core.threads import cores
     from thframe.recipe import load_recipe
 
+    if thresholds:
+        recipe, settings = _with_thresholds(recipe, thresholds, settings)
     keywords = {"classes": classes, "foreground": foreground}
     loaded = load_recipe(
         recipe, [*settings, *(f"{k}={v}" for k, v in keywords.items() if v is not None)]
@@ -84,14 +108,35 @@ def run_command(
         shared.say("Without -o nothing is written, so there are no plots, contours or regions.")
 
     batch = Batch(loaded, options, output, workers or cores(), overwrite, shared.say)
-    failed = False
+    failed, shows_side, sides = False, loaded.foreground == "auto", {}
     with _stopping_tidily(), closing(batch.run()) as records:
         for record in records:
             failed |= bool(record["error"])
-            _print(record, as_json, is_all_output=output is None)
+            if record["thresholds"]:
+                sides[record["input"]] = record["foreground"]
+            _print(record, as_json, shows_side, is_all_output=output is None)
+    if len(counts := Counter(sides.values())) > 1:
+        shared.say(
+            f"The sides differ: objects were taken as bright in {counts['bright']} and as dark in "
+            f"{counts['dark']} of the inputs. For one side, add --foreground bright or dark."
+        )
     if output is not None:
         shared.say(f"Results are in {output}")
     sys.exit(int(failed))
+
+
+def _with_thresholds(
+    recipe: str, thresholds: list[float], settings: tuple[str, ...]
+) -> tuple[str, tuple[str, ...]]:
+    """Return the recipe and the settings that `--threshold` stands for."""
+    source = click.get_current_context().get_parameter_source("recipe")
+    if source is not click.core.ParameterSource.DEFAULT and recipe.lower() != "fixed":
+        raise click.UsageError(
+            f"--threshold takes the place of a recipe, so leave out -r {recipe}; "
+            "to keep its steps, use --set 'selector={use: fixed, thresholds: VALUE}'"
+        )
+    given = json.dumps(thresholds if len(thresholds) > 1 else thresholds[0])
+    return "fixed", (f"selector.thresholds={given}", *settings)
 
 
 @contextmanager
@@ -104,14 +149,14 @@ def _stopping_tidily() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _print(record: dict[str, Any], as_json: bool, is_all_output: bool) -> None:
+def _print(record: dict[str, Any], as_json: bool, shows_side: bool, is_all_output: bool) -> None:
     if record["error"]:
         shared.say(record["error"])
     try:
         if as_json:
             print(json.dumps(record), flush=True)
         elif not record["error"]:
-            print(shared.printable(_describe(record)), flush=True)
+            print(shared.printable(_describe(record, shows_side)), flush=True)
     except BrokenPipeError:
         if is_all_output:
             raise
@@ -119,11 +164,16 @@ def _print(record: dict[str, Any], as_json: bool, is_all_output: bool) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _describe(record: dict[str, Any]) -> str:
+def _describe(record: dict[str, Any], shows_side: bool) -> str:
     name = record["input"] + "".join(f" {k} {record[k]}" for k in ("slice", "frame") if k in record)
     words = [f"{t:.7g}" if isinstance(t, float) else str(t) for t in record["thresholds"]]
     if "interval" in record:
         bounds = record["interval"]["bounds"]
         words = [f"{t} [{a:.7g}, {b:.7g}]" for t, (a, b) in zip(words, bounds, strict=True)]
-    note = f"({record['status']}: {record['reason']})" if record["reason"] else ""
+    notes = [f"{record['status']}: {record['reason']}"] if record["reason"] else []
+    if shows_side and record["thresholds"]:
+        notes.append(f"{record['foreground']} objects")
+    if not record.get("slice") and not record.get("frame"):  # all of a stack has the same
+        notes += record["notes"]
+    note = f"({'; '.join(notes)})" if notes else ""
     return " ".join(filter(None, [f"{name}:", *words, record["units"], note]))

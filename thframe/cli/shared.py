@@ -21,8 +21,8 @@ classes = click.option(
 )
 foreground = click.option(
     "--foreground",
-    type=click.Choice(["bright", "dark"], case_sensitive=False),
-    help="Which class is the mask.",
+    type=click.Choice(["bright", "dark", "auto"], case_sensitive=False),
+    help="Which class is the mask; with auto, the image tells.",
 )
 pixel_size = click.option(
     "--pixel-size", metavar="SIZE", help="Such as 0.65um, or 2x0.5x0.5um, in place of the file's."

@@ -39,6 +39,7 @@ class Image:
     Steps also find the recipe's `dimensions` here, its `foreground` in terms of the stored values,
     and the objects' width in pixels as `scale` if an earlier step measured it.
     `side` is the `mean_side` of the whole image, if this is a tile of one.
+    `notes` say what was decided for the user so far, in short sentences.
     """
 
     pixels: Array
@@ -53,6 +54,7 @@ class Image:
     dimensions: int = 2
     side: float | None = None
     conversion: Conversion | None = None
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def from_array(cls, data: Any, axes: str | None = None) -> "Image":
@@ -157,7 +159,7 @@ class Image:
             values = self.conversion.convert(self.pixels)
             return self._as_gray(values, units=self.conversion.units).finite()
         if self.axes[-1] == "S":
-            return self._as_gray(_luma(self.pixels))
+            return self._as_gray(luma(self.pixels))
         if self.pixels.shape[-1] == 1:
             return self.channel(0)
         names = f" ({', '.join(self.channel_names)})" if self.channel_names else ""
@@ -274,7 +276,7 @@ def patch_windows(shape: tuple[int, ...], axes: str) -> list[Box]:
     return list(windows.values())
 
 
-def _luma(rgb: Array) -> Array:
+def luma(rgb: Array) -> Array:
     if rgb.dtype == np.uint8:
         import PIL.Image
 
@@ -289,9 +291,9 @@ def _luma(rgb: Array) -> Array:
     if rgb.dtype.kind in "iu" and rgb.itemsize == 8:  # a float cannot hold their offset
         least = rgb.min(axis=-1)
         above = (rgb - least[..., None]).astype(np.uint64).astype(np.float64)
-        return least + np.floor(_luma(above) + 0.5).astype(np.uint64).astype(least.dtype)
+        return least + np.floor(luma(above) + 0.5).astype(np.uint64).astype(least.dtype)
     red, green, blue = (rgb[..., c].astype(np.float64) for c in range(3))
     # Written around green, so that a gray image stored as colour keeps its values exactly.
     with np.errstate(invalid="ignore"):
-        luma = green + LUMA[0] * (red - green) + LUMA[2] * (blue - green)
-    return (luma if rgb.dtype.kind == "f" else np.floor(luma + 0.5)).astype(rgb.dtype)
+        gray = green + LUMA[0] * (red - green) + LUMA[2] * (blue - green)
+    return (gray if rgb.dtype.kind == "f" else np.floor(gray + 0.5)).astype(rgb.dtype)

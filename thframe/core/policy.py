@@ -35,9 +35,8 @@ def decide(selector: Selector, task: Task) -> Selection:
     if moved:
         safe_task = Task(safe, task.classes, task.foreground, task.solver)
     else:
-        safe_task = Task(
-            safe, task.classes, task.foreground, task.solver, task.image, task.patches, task.bins
-        )
+        seen = task.image, task.patches, task.bins, task.memo
+        safe_task = Task(safe, task.classes, task.foreground, task.solver, *seen)
     selection = _checked(selector, selector.select(safe_task), task)
     if moved or rescaled:
         selection.fit = None  # it is not in the caller's units

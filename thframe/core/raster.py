@@ -149,7 +149,7 @@ class Raster:
             if image.has_channels:  # pure red is data though its blue is 0; bands stand alone
                 known = known.any(axis=-1) if colour == "S" else known.all(axis=-1)
             image = image.keeping(known)
-        image = image.replace(geometry=self.geometry, black=self.black)
+        image = image.replace(geometry=self.geometry, black=self.black, notes=self.notes)
         if image.has_channels and image.pixels.shape[-1] > 1:
             return image.replace(axes=self.axes + colour, channel_names=self.channel_names)
         image = image.channel(0)

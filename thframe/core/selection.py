@@ -15,9 +15,15 @@ from thframe.core.mixture import Fit, FittedComponent
 from thframe.core.problem import Problem, Solution
 
 Classes = int | Literal["auto"]
-Foreground = Literal["bright", "dark"]
+Side = Literal["bright", "dark"]
+Foreground = Literal["bright", "dark", "auto"]
 
 MAX_CLASSES = 255  # label 255 marks the pixels that were left out
+
+
+def turned(side: str, is_turned: bool = True) -> Side:
+    """Return the other side, such as the stored one of data that show high values as black."""
+    return "bright" if (side == "bright") != is_turned else "dark"
 
 
 class Solver(Protocol):
@@ -44,15 +50,17 @@ class Task:
     `image` is the gray image if it is in memory. `patches()` gives a bounded sample of its planes,
     however large it is, with NaN for what is left out; for a bare histogram it gives none.
     `bins`, if set, are the evenly spaced bins to fit in place of `frame(histogram)`.
+    `memo` lets selectors that wrap each other share their work.
     """
 
     histogram: Histogram
     classes: Classes
-    foreground: Foreground
+    foreground: Side
     solver: Solver
     image: Image | None = None
     patches: Callable[[], list[Floats]] = list
     bins: Histogram | None = None
+    memo: dict[Any, Any] = attrs.field(factory=dict)
 
     def replace(self, **changes: Any) -> "Task":
         return attrs.evolve(self, **changes)

@@ -70,6 +70,12 @@ class Results:
         plan, has_fits = self.plan, any(record.means for record in self.records)
         no_scores = dict.fromkeys(metric.name for metric in plan.metrics)
         unvaried = self._unvaried()
+        given, own = (
+            {i.foreground for i in plan.items},
+            {v.recipe.foreground for v in plan.variants},
+        )
+        finds_sides = "auto" in given or (None in given and "auto" in own)
+        side = "side" if "foreground" in unvaried else "foreground"
         runs = itertools.product(plan.items, plan.variants, plan.seeds)
         for (item, variant, seed), record in zip(runs, self.records, strict=True):
             fit = {"means": tuple(record.means), "scales": tuple(record.scales)} if has_fits else {}
@@ -85,6 +91,7 @@ class Results:
                 **fit,
                 "reason": "" if record.failed else record.message,
                 "error": record.message if record.failed else "",
+                **({side: record.foreground} if finds_sides else {}),
             }
 
     def failures(self) -> list[tuple[int, Row]]:

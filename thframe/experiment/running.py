@@ -47,7 +47,7 @@ def run_experiment(
         changes: Dotted keys and their values, or `KEY=VALUE` settings as `--set` takes them.
         images: Files, folders or patterns to use in place of the experiment's data.
         masks: The folder of their true masks, or a pattern with {stem} in it.
-        foreground: "bright" or "dark", in place of the experiment's.
+        foreground: "bright", "dark" or "auto", in place of the experiment's.
         workers: How many processes to use; by default one for each core.
         scheduler: The address of a Dask scheduler, to run there instead.
         progress: Whether to show a bar on a terminal.

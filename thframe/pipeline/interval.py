@@ -8,7 +8,7 @@ import numpy as np
 from thframe.core.errors import InputError, RecipeError
 from thframe.core.histogram import Histogram
 from thframe.pipeline.result import Interval, Result
-from thframe.pipeline.select import select
+from thframe.pipeline.select import Counted, select
 
 RESAMPLES = 200
 FEWEST_PIXELS = 2
@@ -40,8 +40,8 @@ def with_interval(result: Result, level: float, resamples: int = RESAMPLES) -> R
     for seed in range(result.seed + 1, result.seed + resamples):
         counts = rng.multinomial(pixels, fractions)
         resampled = Histogram.from_levels(histogram.values, counts, histogram.width)
-        again = select(resampled, recipe, seed, "", result.inverted, None, result.patches.copy)
-        found.append(again.thresholds)
+        counted = Counted(resampled, result.foreground, result.patches.copy, "", result.inverted)
+        found.append(select(counted, recipe, seed).thresholds)
 
     # A resample that gives other classes says nothing of where these lie, so it widens both ends.
     alike = np.array([thresholds for thresholds in found if len(thresholds) == len(found[0])])

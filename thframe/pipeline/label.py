@@ -8,6 +8,7 @@ import numpy as np
 
 from thframe.core.arrays import Array, Mask
 from thframe.core.blocks import stored
+from thframe.core.selection import turned
 from thframe.core.source import Source, Split
 from thframe.core.tiled import Tiled
 from thframe.pipeline.comparing import LEFT_OUT, classify, split
@@ -40,7 +41,7 @@ class Labelling:
         elif may_have_gaps:
             prepared = prepared.finite()
         self.prepared, self._recipe, self._thresholds = prepared, result.recipe, result.thresholds
-        self._is_high = result.recipe.stored_side(prepared.header.black is not None) == "bright"
+        self._is_high = turned(result.foreground, prepared.header.black is not None) == "bright"
         marking = partial(_mask, self._thresholds, self._is_high)
         self.mask = prepared.pixels.apply(marking, *prepared.arrays[1:])
         if self._thresholds and self._recipe.refine:

@@ -10,6 +10,7 @@ from thframe.core.policy import SAFE_MAGNITUDE
 from thframe.core.source import Source
 from thframe.core.step import PrepareStep, Step
 from thframe.core.units import Size
+from thframe.pipeline.settle import on_side, side_of
 from thframe.recipe import Recipe
 
 LEAST_FILTERED = 1e-24
@@ -17,18 +18,19 @@ MOST_IN_FLOAT32 = 1e12  # steps sum squares
 
 
 def prepare(image: Source, recipe: Recipe, steps: Sequence[PrepareStep] | None = None) -> Source:
-    """Return the gray image that all of the recipe's steps make, or some of them."""
-    steps = recipe.prepare if steps is None else steps
+    """Return the gray image that all of the recipe's steps, or some, make of a settled one."""
+    steps, settled = recipe.prepare if steps is None else steps, image.header
     if steps or recipe.refine:
         has_volumes = "Z" in image.axes and image.shape[image.axes.index("Z")] > 1
-        dimensions = recipe.dimensions if has_volumes else 2
-        side = recipe.stored_side(image.header.black is not None)
-        image = image.replace(foreground=side, dimensions=dimensions)
+        image = image.replace(dimensions=recipe.dimensions if has_volumes else 2)
         _check_units(image.header, [*steps, *recipe.refine])
     if not all(step.pointwise for step in steps):
         image = _fit_for_filters(image)
     for step in steps:
         image = step.run_on(image if step.takes_channels else image.gray().finite())
+    if steps:  # a plugin's step may have made a new image
+        notes = tuple(dict.fromkeys([*settled.notes, *image.header.notes]))
+        image = on_side(image, side_of(settled)).replace(notes=notes)
     return image.gray().cached()
 
 

@@ -10,6 +10,7 @@ from thframe.core.display import Drawable
 from thframe.core.histogram import Histogram
 from thframe.core.mixture import Fit
 from thframe.core.problem import Solution
+from thframe.core.selection import Side
 from thframe.recipe import Recipe
 
 Status = Literal["ok", "fallback", "no-threshold"]
@@ -40,6 +41,9 @@ class Result(Drawable):
         used_seed: False if no random number was drawn, so every seed gives this result.
         interval: Filled in on request.
         patches: The sample of pixels that the selector looked at, if it looked.
+        foreground: "bright" or "dark": the side that was taken, as a viewer shows it.
+        channel: The colour that the recipe took in place of luma, if it took one.
+        notes: Short sentences on what was decided for the user, such as padding that was left out.
         inverted: Whether higher values show darker, so that bright objects are the lowest class.
     """
 
@@ -57,6 +61,9 @@ class Result(Drawable):
     interval: Interval | None = attrs.field(default=None, repr=False)
     patches: list[Floats] = attrs.field(factory=list, repr=False)
     inverted: bool = attrs.field(default=False, repr=False)
+    foreground: Side = "bright"
+    channel: str | None = attrs.field(default=None, repr=False)
+    notes: tuple[str, ...] = attrs.field(default=(), repr=False)
 
     @property
     def counts(self) -> tuple[float, ...]:

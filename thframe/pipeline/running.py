@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from thframe.core.arrays import Floats
+import attrs
+
 from thframe.core.component import Component
 from thframe.core.errors import InputError, RecipeError
 from thframe.core.histogram import Histogram
@@ -15,17 +16,12 @@ from thframe.pipeline.label import Labelling, Layers, StackedLabelling
 from thframe.pipeline.prepare import prepare
 from thframe.pipeline.result import Result
 from thframe.pipeline.segmentation import Segmentation
-from thframe.pipeline.select import patches, select, threshold_histogram, threshold_image
+from thframe.pipeline.select import Counted, count, count_histogram, select
+from thframe.pipeline.settle import in_channel, on_side, scene, settle
 from thframe.recipe import Recipe
 
-
-class Contribution(NamedTuple):
-    """What one input adds to thresholds that many share."""
-
-    histogram: Histogram
-    patches: list[Floats]
-    units: str
-    inverted: bool = False
+if TYPE_CHECKING:
+    from thframe.pipeline.pooling import Contribution
 
 
 class Pipeline(NamedTuple):
@@ -34,36 +30,46 @@ class Pipeline(NamedTuple):
     recipe: Recipe
     seed: int = 0
     interval: float | None = None
-    #: How many `prepare` steps its sources have been through already.
-    steps_done: int = 0
+    #: How many `prepare` steps its sources have been through; None if they are not even settled.
+    steps_done: int | None = None
 
     def threshold(self, source: Source | Histogram) -> Result:
         if isinstance(source, Histogram):
-            return self._with_interval(threshold_histogram(source, self.recipe, self.seed))
-        return self.select(self._prepare(self._loaded_if_needed(source, masks=False)))
+            return self._select(count_histogram(source, self.recipe))
+        return self.select(self.prepare(self._loaded_if_needed(source, masks=False)))
 
     def segment(self, source: Source) -> Segmentation:
         source = self._loaded_if_needed(source, masks=True)
-        result = self.select(prepared := self._prepare(source))
+        result = self.select(prepared := self.prepare(source))
         return Segmentation(source, [result], Labelling(result, prepared, is_counted=True))
 
+    def prepare(self, source: Source) -> Source:
+        if self.steps_done is None:
+            return prepare(settle(source, self.recipe), self.recipe)
+        return prepare(source, self.recipe, self.recipe.prepare[self.steps_done :])
+
     def select(self, prepared: Source) -> Result:
-        return self._with_interval(threshold_image(prepared, self.recipe, self.seed))
+        return self._select(count(prepared))
 
     def apply(self, result: Result, source: Source) -> Segmentation:
-        """Segment an image by a result that need not be its own."""
+        """Segment an image by a result that need not be its own. Its notes become the image's."""
         source = self._loaded_if_needed(source, masks=True)
-        return Segmentation(source, [result], Labelling(result, self._prepare(source)))
+        if self.steps_done is not None:
+            return Segmentation(source, [result], Labelling(result, self.prepare(source)))
+        settled = on_side(in_channel(scene(source, self.recipe), result.channel), result.foreground)
+        if settled.header.notes != result.notes:
+            result = attrs.evolve(result, notes=settled.header.notes)
+        return Segmentation(source, [result], Labelling(result, prepare(settled, self.recipe)))
 
     def segment_each(self, source: Source, per: Literal["slice", "frame"]) -> Segmentation:
-        """Give each plane, or each time point, thresholds of its own."""
+        """Give each plane, or each time point, thresholds of its own. All get one side."""
         axes = self._axes_of_part(source, per)
         if len(source.split(axes)) == 1:
             return self.segment(source)
-        steps = self.recipe.prepare
+        steps, settled = self.recipe.prepare, settle(source, self.recipe)
         done = max((n + 1 for n, step in enumerate(steps) if step.spans_time), default=0)
         pipeline = self._replace(steps_done=done)
-        parts = (prepare(source, self.recipe, steps[:done]) if done else source).split(axes)
+        parts = (prepare(settled, self.recipe, steps[:done]) if done else settled).split(axes)
         if parts.are_loaded:  # only the results are held, and each part is made again for use
             results = parts.each(pipeline._threshold_part)
             segmented = partial(_applied, pipeline, results)
@@ -73,33 +79,33 @@ class Pipeline(NamedTuple):
         layers = StackedLabelling(parts, partial(_layers, segmented))
         return Segmentation(source, results, layers, parts, segmented)
 
-    def contribution(self, source: Source | Histogram, number: int, inputs: int) -> Contribution:
+    def contribution(self, source: Source | Histogram, number: int, inputs: int) -> "Contribution":
         """Count one of several inputs. Together they bring a bounded sample of patches."""
+        from thframe.pipeline.pooling import Contribution, contribute
+
         if part := self._selector_needing_image():
             raise RecipeError(f"{part.title} needs one whole image, so inputs cannot be pooled")
         if isinstance(source, Histogram):
-            counted = threshold_histogram(source, self.recipe, self.seed).histogram
-            return Contribution(counted, [], "")
-        prepared = self._prepare(self._loaded_if_needed(source, masks=False))
-        some = patches(prepared, (number + 1) * PATCHES // inputs - number * PATCHES // inputs)
-        header = prepared.header
-        return Contribution(prepared.histogram(), some, header.units, header.black is not None)
+            counted = count_histogram(source, self.recipe)
+            return Contribution({(None, counted.foreground): counted})
+        most_patches = (number + 1) * PATCHES // inputs - number * PATCHES // inputs
+        return contribute(self._loaded_if_needed(source, masks=False), self.recipe, most_patches)
 
-    def threshold_together(self, contributions: Iterable[Contribution]) -> Result:
-        histogram, units, inverted = Histogram([0]).occupied(), "", False
-        some: list[Floats] = []
-        for added in contributions:
-            if added.histogram.total:
-                if histogram.total:
-                    _check_alike(units, inverted, added)
-                units, inverted = added.units, added.inverted
-            histogram += added.histogram
-            some += added.patches
-        result = select(histogram, self.recipe, self.seed, units, inverted, None, some.copy)
-        return self._with_interval(result)
+    def threshold_together(self, contributions: Iterable["Contribution"]) -> Result:
+        from thframe.pipeline.pooling import pool
 
-    def _prepare(self, source: Source) -> Source:
-        return prepare(source, self.recipe, self.recipe.prepare[self.steps_done :])
+        counted, channel = pool(contributions, self.recipe)
+        return attrs.evolve(self._select(counted), channel=channel)
+
+    def _select(self, counted: Counted) -> Result:
+        result = select(counted, self.recipe, self.seed)
+        if self.recipe.foreground == "auto" and self.steps_done is None and not result.thresholds:
+            result.foreground = "bright"  # an empty field's votes are noise
+        if self.interval is None:
+            return result
+        from thframe.pipeline.interval import with_interval
+
+        return with_interval(result, self.interval)
 
     def _axes_of_part(self, source: Source, per: str) -> str:
         if per == "slice":
@@ -120,13 +126,6 @@ class Pipeline(NamedTuple):
         result = self.threshold(part)
         result.patches = []  # or the results of a stack would hold a copy of it
         return result
-
-    def _with_interval(self, result: Result) -> Result:
-        if self.interval is None:
-            return result
-        from thframe.pipeline.interval import with_interval
-
-        return with_interval(result, self.interval)
 
     def _selector_needing_image(self) -> Selector | None:
         parts = self.recipe.selector.parts()
@@ -152,13 +151,3 @@ def _layers(segmented: Callable[..., Segmentation], number: int, part: Source) -
 
 def _held(held: list[Segmentation], number: int, part: Source) -> Segmentation:
     return held[number]
-
-
-def _check_alike(units: str, inverted: bool, added: Contribution) -> None:
-    if added.units != units:
-        raise InputError(
-            f"the inputs cannot be pooled: a step put one in {units!r} "
-            f"and another in {added.units!r}; use a recipe without it"
-        )
-    if added.inverted != inverted:
-        raise InputError("the inputs cannot be pooled: only some show high values as black")

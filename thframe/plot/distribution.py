@@ -141,7 +141,7 @@ def _draw_axes(ax: "Axes", bars: Bars, result: Result, log: bool) -> None:
 def _class_colour(result: Result, label: int) -> tuple[float, float, float]:
     if len(result.thresholds) > 1:
         return colour(0.7 * raster.class_colours(len(result.thresholds) + 1)[label] + 0.3 * 255)
-    is_high = result.recipe.stored_side(result.inverted) == "bright"
+    is_high = (result.foreground == "bright") != result.inverted
     is_foreground = result.thresholds and label == is_high
     return colour(FOREGROUND if is_foreground else BACKGROUND)
 

@@ -15,6 +15,9 @@ from thframe.core.units import Size
 from thframe.recipe.document import dump
 from thframe.recipe.structure import Fault, unstructure
 
+#: Written only where they are used, so that a stored recipe without them keeps its settings code.
+RARE_KEYS = ("dimensions", "leave_out", "gray")
+
 
 @attrs.frozen(kw_only=True)
 class Recipe:
@@ -29,7 +32,15 @@ class Recipe:
     optimizer: Optimizer | None = option(None, "What fits the mixture or searches the thresholds.")
     selector: Selector = attrs.field(metadata={"doc": "What picks the thresholds."})
     classes: Classes = option(2, "How many classes to make.", minimum=2, maximum=MAX_CLASSES)
-    foreground: Foreground = option("bright", "Whether the mask is the top or the bottom class.")
+    foreground: Foreground = option(
+        "bright", "Whether the mask is the top or the bottom class, or the image is to tell."
+    )
+    leave_out: tuple[Literal["padding", "vignette"], ...] = option(
+        (), "What to leave out as no part of the scene, if the image has it."
+    )
+    gray: Literal["luma", "clearest"] = option(
+        "luma", "How colour is made gray: luma, or a channel if its two classes are clearer."
+    )
     dimensions: Literal[2, 3] = option(2, "Whether steps go plane by plane, or span Z too.")
     refine: tuple[RefineStep, ...] = option((), "Steps on the mask, after the threshold.")
 
@@ -82,9 +93,9 @@ class Recipe:
             if self.classes != "auto" and self.classes > most:
                 raise Fault(f"{most} components cannot make {self.classes} classes", "classes")
 
-    def stored_side(self, inverted: bool) -> Foreground:
-        """Return "bright" if objects have the higher values. `foreground` is how they show."""
-        return "bright" if (self.foreground == "bright") != inverted else "dark"
+    @property
+    def needs_colour(self) -> bool:
+        return self.gray != "luma" or any(step.takes_channels for step in self.prepare)
 
     def components(self) -> list[Component]:
         """Return every component, those that others wrap included."""
@@ -92,9 +103,10 @@ class Recipe:
         return [part for slot in [*slots, *self.refine] if slot for part in slot.parts()]
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the recipe shaped like its YAML, with every default but `dimensions` filled in."""
-        data = unstructure(self) | {"dimensions": self.dimensions if self.dimensions != 2 else None}
-        return {key: value for key, value in data.items() if value is not None}
+        """Return the recipe shaped like its YAML, with the defaults but those of `RARE_KEYS`."""
+        fields = attrs.fields_dict(Recipe)
+        unused = [key for key in RARE_KEYS if getattr(self, key) == fields[key].default]
+        return {k: v for k, v in unstructure(self).items() if v is not None and k not in unused}
 
     def to_yaml(self) -> str:
         return dump(self.to_dict())

@@ -7,6 +7,7 @@ once `measure-scale` has run. So a recipe holds at another resolution.
 from thframe.steps.background import Flatten, RemoveShading
 from thframe.steps.bleaching import CorrectBleaching
 from thframe.steps.contrast import ScaleToEdges, ScaleToPeaks
+from thframe.steps.focus import RemoveDefocused
 from thframe.steps.morphology import Close, Dilate, Expand, Open, SmoothOutline
 from thframe.steps.regions import (
     Central,
@@ -48,6 +49,7 @@ REFINE_STEPS = (
     FillHoles,
     Largest,
     Open,
+    RemoveDefocused,
     RemoveFaint,
     RemoveSmall,
     RemoveWeak,

@@ -18,7 +18,7 @@ from thframe.core.units import Length
 from thframe.core.windows import Box
 from thframe.steps.base import Filter, as_light, objects_high, pixels, times
 from thframe.steps.coarse import Grid, thumbnail
-from thframe.steps.estimates import background, heights_of, median, rough_cut
+from thframe.steps.estimates import background, heights_of, median, percentile, rough_cut
 from thframe.steps.filters import coarse_blur, dilation, gaussian, opening
 from thframe.steps.layout import by_pixel
 
@@ -26,6 +26,7 @@ NARROWEST_WINDOW = 14  # pixels; a narrower one would follow the noise
 NARROWEST_FOLLOW = 3  # pixels; under that, each would be its own background
 BLOCKS_PER_WINDOW = 7
 SOLID = 0.9  # of the typical height; anything wide and fainter is a stain
+SHEET = 6  # windows; confluent objects leave a gap within this
 TILT_PIXELS = 1 << 16
 
 
@@ -51,7 +52,7 @@ class Flatten(Filter):
     )
 
     def run_on(self, image: Source) -> Source:
-        return Filter.run_on(self, as_light(image) if self.relative else image)
+        return Filter.run_on(self, _from_black(as_light(image)) if self.relative else image)
 
     def header_changes(self, before: Image) -> dict[str, Any]:
         if self.relative:
@@ -67,6 +68,8 @@ class Flatten(Filter):
         grid, small = _shrunk(values, width)
         tilt = _tilt(small)  # an opening would leave the high end of a slope standing
         coarse_floor = _floor(small, tilt, grid.in_blocks(width))
+        if not self.relative:
+            coarse_floor = _under_a_sheet(small, coarse_floor, grid.in_blocks(width))
         floor = grid.enlarge(coarse_floor)
         if follows:  # the blur would leave a band along a step, such as the paper's edge
             floor = floor.map(np.maximum, opening(values, width))
@@ -153,6 +156,27 @@ def _floor(values: Tiled, tilt: Tiled, width: Sequence[float]) -> Tiled:
     """Return a blurred opening."""
     opened = opening(values.map(np.subtract, tilt), width)
     return gaussian(opened, times(1 / 8, width)).map(np.add, tilt).cached()
+
+
+def _under_a_sheet(values: Tiled, floor: Tiled, width: Sequence[float]) -> Tiled:
+    """Return a lower floor if this one lies on confluent objects, with gaps all over the field."""
+    some, floors = sample(values), sample(floor)
+    low, high, usual = percentile(some, 2), percentile(some, 99), percentile(floors, 80)
+    first, last = some.searchsorted(low + (usual - low) * np.array([0.25, 0.65]))
+    if high - usual >= usual - low or last - first > len(some) / 6:
+        return floor  # objects stand on it, or it falls by degrees, as shading does
+    wide = _floor(values, values.map(np.zeros_like), times(SHEET, width))
+    return wide if percentile(sample(wide), 90) < (low + usual) / 2 else floor
+
+
+def _from_black(image: Source) -> Source:
+    """Take off a camera's offset, which shows as clear marks that hardly dim the light."""
+    some = sample(image.values, glimpse=True)
+    darkest, quartile, paper = (percentile(some, percent) for percent in (0.2, 25, 50))
+    depth = paper - darkest
+    if not 20 * (paper - quartile) < depth < darkest / 10:
+        return image
+    return image.with_values(image.values.pointwise(lambda tile: tile - (darkest - depth)))
 
 
 def _tilt(values: Tiled) -> Tiled:

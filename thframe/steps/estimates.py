@@ -95,7 +95,8 @@ def heights(ascending: Floats, rough: float, power: float) -> Heights:
     above = ascending - ascending.dtype.type(level)
     lowest, high, highest = (percentile(above, percent) for percent in (1, 96, 99.7))
     # The far low tail shows noise that rounding or JPEG has hidden from the nearer percentiles.
-    noise = max(spread, rough, -lowest / 2.4, TINY)
+    # If it is far longer than that explains, it is a seam where the background steps.
+    noise = max(spread, rough, min(-lowest / 2.4, 2 * max(spread, rough)), TINY)
     # A ceiling, and a power under 1, keep a few very bright objects from passing for all of them.
     # The ceiling stays far above the noise, or haze would pass for objects in a sparse field.
     ceiling = min(max(highest, 0), max(high, 150 * noise))

@@ -108,13 +108,7 @@ class RemoveWeak(RegionFilter):
     )
 
     def rule(self, mask: Tiled, part: Source) -> Rule:
-        # Steps across the outline, since a central difference is 0 on a line one pixel wide.
-        steps = [
-            _steps_across_outline(np.moveaxis(inside, axis, 0), np.moveaxis(values, axis, 0))
-            for axis in (-2, -1)
-            for inside, values in lines(together(mask, part.values), axis, OUTLINE_PIXELS)
-        ]
-        above_least = partial(_outline_steps, self.edge * median(np.concatenate(steps)))
+        above_least = partial(_outline_steps, self.edge * outline_slope(mask, part))
         excess = mask.map(above_least, part.values, halo=[0, 1, 1][-len(mask.shape) :])
         return Rule([excess], lambda sums: sums >= 0)
 
@@ -229,6 +223,16 @@ def _weight(by_axis: Sequence[Floats], runs: Runs) -> Floats:
     running = np.concatenate([[0], by_axis[-1].cumsum()])
     across = [weights[index] for weights, index in zip(by_axis, runs.indices, strict=False)]
     return reduce(np.multiply, across, running[runs.stops] - running[runs.starts])
+
+
+def outline_slope(mask: Tiled, part: Source) -> float:
+    """Return the median step across the outlines. A central difference is 0 on a thin line."""
+    steps = [
+        _steps_across_outline(np.moveaxis(inside, axis, 0), np.moveaxis(values, axis, 0))
+        for axis in (-2, -1)
+        for inside, values in lines(together(mask, part.values), axis, OUTLINE_PIXELS)
+    ]
+    return median(np.concatenate(steps))
 
 
 def _steps_across_outline(mask: Mask, values: Floats) -> Floats:

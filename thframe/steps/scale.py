@@ -65,6 +65,9 @@ class MeasureScale(TiledPrepareStep):
         if not len(peaks):
             return None
         best = peaks[score[peaks].argmax()]
+        # A far finer peak that is nearly as high is the objects, on tiles or patches of light.
+        finer = peaks[(6 * lags[peaks] < lags[best]) & (score[peaks] > 0.7 * score[best])]
+        best = finer[score[finer].argmax()] if len(finer) else best
         near = slice(max(best - 2, 0), best + 3)
         weights = np.minimum(score[near] / score[best], 1) ** 16  # reads the peak between the lags
         return float(np.exp(np.average(np.log(lags[near]), weights=weights)))

@@ -10,10 +10,11 @@ from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.source import Source
 from thframe.pipeline.label import Labelling
-from thframe.pipeline.prepare import prepare
+from thframe.pipeline.pooling import Contribution
 from thframe.pipeline.result import Result
-from thframe.pipeline.running import Contribution, Pipeline
+from thframe.pipeline.running import Pipeline
 from thframe.pipeline.segmentation import Segmentation
+from thframe.pipeline.settle import side_of
 from thframe.recipe import Recipe
 from thframe.registry.declaration import describe_error
 from thframe.sources.opening import Opener
@@ -75,9 +76,9 @@ class Runner:
     def replay(self, thresholds: Iterable[float]) -> Segmentation:
         """Return the segmentation of a finished run, without searching again."""
         histogram, found = self.prepared.histogram(), tuple(thresholds)
-        return self.apply(
-            Result(found, "ok", "", histogram, self.recipe, 0, "", None, (), {}, False)
-        )
+        result = Result(found, "ok", "", histogram, self.recipe, 0, "", None, (), {}, False)
+        result.foreground = side_of(self._prepared[0].header)
+        return self.apply(result)
 
     @property
     def prepared(self) -> Image:
@@ -87,7 +88,7 @@ class Runner:
     def _prepared(self) -> tuple[Source, float]:
         assert isinstance(self.source, Source)
         start = time.perf_counter()
-        return prepare(self.source, self.recipe), time.perf_counter() - start
+        return Pipeline(self.recipe).prepare(self.source), time.perf_counter() - start
 
 
 def threshold_together(

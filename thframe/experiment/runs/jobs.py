@@ -103,6 +103,7 @@ def _run(scorer: Scorer, seed: int) -> RunRecord:
         [float(component.mean) for component in components],
         [float(component.scale) for component in components],
         convergence(result.solutions[0]) if result.solutions else (),
+        result.foreground,
     )
 
 

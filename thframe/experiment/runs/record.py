@@ -28,6 +28,7 @@ class RunRecord(NamedTuple):
     means: Sequence[float] = ()
     scales: Sequence[float] = ()
     curve: Sequence[float | None] = ()
+    foreground: str = ""
 
     @property
     def failed(self) -> bool:

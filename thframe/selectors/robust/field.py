@@ -1,58 +1,78 @@
 """A task's data with bright objects and no units, so that side, offset and scale cannot matter."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from thframe.core.arrays import Floats
 from thframe.core.grid import TAIL
 from thframe.core.histogram import Histogram
-from thframe.core.selection import Task
+from thframe.core.selection import Side, Task
 from thframe.selectors.statistics import on_each_side
 
 BLOCK = 3  # pixels on a side; block means quieten the noise
 SPAN = 3  # blocks between the two ends of a step
 REACH = 2  # how far beyond the central 99% a level may lie, in spans of it
-MOST_PAIRS = 40_000
+MOST_PAIRS = 60_000
 FARTHEST = 1e9
+
+_NONE = np.empty(0, np.float32)
 
 
 class Field:
     """Ascending `levels` with their `counts`. A cut i lies between levels i and i + 1."""
 
-    def __init__(self, task: Task) -> None:
-        self.task = task
-        self.side = 1 if task.foreground == "bright" else -1
-        values = self.side * task.histogram.values[:: self.side]
-        self.counts = task.histogram.counts[:: self.side].astype(np.float64)
+    def __init__(
+        self, histogram: Histogram, foreground: Side, patches: Callable[[], list[Floats]]
+    ) -> None:
+        self.histogram, self.patches = histogram, patches
+        self.side = 1 if foreground == "bright" else -1
+        values = self.side * histogram.values[:: self.side]
+        self.counts = histogram.counts[:: self.side].astype(np.float64)
         self.total = float(self.counts.sum())
-        low, high = (quantile(values, self.counts, share) for share in (TAIL, 1 - TAIL))
+        low, high = (quantile(values, self.counts, fraction) for fraction in (TAIL, 1 - TAIL))
         self.is_flat = (high - low) * 1e100 <= values[-1] - values[0]
         self._origin, self._unit = low, values[-1] - values[0] if self.is_flat else high - low
         self.levels = (values - low) / self._unit
 
+    @classmethod
+    def of(cls, task: Task) -> "Field":
+        """Return a task's field, which the selectors that wrap each other make only once."""
+        key = (cls, task.foreground, task.patches)
+        field = task.memo.get(key)
+        if field is None or field.histogram != task.histogram:
+            field = task.memo[key] = cls(task.histogram, task.foreground, task.patches)
+        return field
+
     def threshold(self, cut: int) -> float:
-        return self.task.histogram.cut_after(cut if self.side > 0 else len(self.levels) - 2 - cut)
+        return self.histogram.cut_after(cut if self.side > 0 else len(self.levels) - 2 - cut)
 
     def cut(self, threshold: float) -> int:
-        under = self.task.histogram.levels_under(threshold)
+        under = self.histogram.levels_under(threshold)
         return under - 1 if self.side > 0 else len(self.levels) - 1 - under
 
+    def cut_at(self, level: float) -> int:
+        return min(max(int(self.levels.searchsorted(level, "right")) - 1, 0), len(self.levels) - 2)
+
     @cached_property
-    def planes(self) -> list[Floats]:
-        """The sampled pixels. Thinner patches may be mere lists of samples."""
-        planes = []
-        for patch in self.task.patches():
-            if min(patch.shape) >= 2 * BLOCK * SPAN:
-                plane = np.subtract(patch, self.side * self._origin, dtype=np.float64)
-                plane /= self.side * self._unit
-                planes.append(plane.clip(-FARTHEST, FARTHEST, out=plane).astype(np.float32))
-        return planes
+    def _stored_planes(self) -> list[Floats]:
+        return [patch for patch in self.patches() if is_plane(patch)]
+
+    def _in_units(self, stored: Floats) -> Floats:
+        return in_units(stored, self.side * self._origin, self.side * self._unit)
+
+    def rows(self, step: int = 1) -> list[Floats]:
+        """Return every few rows of each sampled plane."""
+        return [self._in_units(plane[::step]) for plane in self._stored_planes]
 
     @cached_property
     def is_whole(self) -> bool:
         """Say whether the planes show every pixel, once."""
-        return bool(sum(np.isfinite(plane).sum() for plane in self.planes) == self.total)
+        return (
+            sum(np.count_nonzero(np.isfinite(plane)) for plane in self._stored_planes) == self.total
+        )
 
     @cached_property
     def fenced(self) -> Floats:
@@ -65,23 +85,64 @@ class Field:
         top = self.fenced[-1]
         if top == self.levels[-1]:
             return self.fenced
-        tops = (
-            float(np.fmax.reduce(eroded(plane), axis=None, initial=top)) for plane in self.planes
-        )
-        return self.levels.clip(self.fenced[0], max(tops, default=top))
+        planes = (plane if self.side > 0 else -plane for plane in self._stored_planes)
+        tops = [np.fmax.reduce(eroded(plane), axis=None, initial=-np.inf) for plane in planes]
+        highest = (float(max(tops, default=-np.inf)) - self._origin) / self._unit
+        return self.levels.clip(self.fenced[0], max(top, min(highest, FARTHEST)))
 
     @cached_property
     def blocks(self) -> list[Floats]:
         """The planes' block means, NaN at an outlier, which would pass for an edge."""
-        low, high = self.axis[[0, -1]].tolist()
-        planes = self.planes
-        if low > self.levels[0] or high < self.levels[-1]:
-            planes = [np.where((plane < low) | (plane > high), np.nan, plane) for plane in planes]
-        return [_block_means(plane) for plane in planes]
+        planes, inside = self._stored_planes, self.histogram.values[:: self.side]
+        inside = inside[self.axis == self.levels]
+        if len(inside) < len(self.levels):
+            low, high = sorted(inside[[0, -1]].tolist())
+            planes = [_only_between(low - self.histogram.width, high, plane) for plane in planes]
+        return [self._in_units(block_means(plane)) for plane in planes]
+
+    @cached_property
+    def steps(self) -> "Steps":
+        """The steps between blocks that lie `SPAN` apart."""
+        near, far = block_pairs(self.blocks, SPAN)
+        heights = np.abs(rises := near - far)
+        usual = median(heights[:: len(heights) // 8192 | 1]) if len(heights) else 0
+        # Rounding to levels can hide the noise altogether.
+        return Steps(near, far, rises, heights, max(usual, self.gap / (2 * BLOCK), 1e-30))
+
+    @cached_property
+    def gap(self) -> float:
+        """The usual distance between levels."""
+        return median(np.diff(self.levels))
 
 
-def quantile(levels: Floats, counts: Floats, share: float) -> float:
-    return Histogram.from_levels(levels, counts).quantile(share)
+class Steps(NamedTuple):
+    near: Floats
+    far: Floats
+    rises: Floats
+    heights: Floats
+    typical: float
+
+
+def _only_between(low: float, high: float, plane: Floats) -> Floats:
+    outside = (plane < low) | (plane > high)
+    return np.where(outside, np.nan, plane) if outside.any() else plane
+
+
+def is_plane(patch: Floats) -> bool:
+    """Say whether a patch shows shapes. A thinner one may be a mere list of samples."""
+    return min(patch.shape) >= 2 * BLOCK * SPAN
+
+
+def in_units(patch: Floats, origin: float, unit: float) -> Floats:
+    """Return `(patch - origin) / unit` in single precision, far from its overflow."""
+    with np.errstate(over="ignore"):
+        plane = patch - float(origin)
+        plane /= float(unit)
+    return plane.clip(-FARTHEST, FARTHEST, out=plane).astype(np.float32, copy=False)
+
+
+def quantile(levels: Floats, counts: Floats, fraction: float) -> float:
+    return Histogram.from_levels(levels, counts).quantile(fraction)
 
 
 def median(samples: Floats) -> float:
@@ -90,11 +151,11 @@ def median(samples: Floats) -> float:
 
 
 def unexplained(axis: Floats, counts: Floats) -> Floats:
-    """Return the share of the variance that each cut leaves within classes. Otsu minimises it."""
-    shares = counts / counts.sum()
-    centred = (axis - (shares * axis).sum()) / (axis[-1] - axis[0] or 1)
-    moments = shares * centred
-    below, above = on_each_side(shares)
+    """Return the fraction of the variance that each cut leaves within classes: Otsu's cost."""
+    fractions = counts / counts.sum()
+    centred = (axis - (fractions * axis).sum()) / (axis[-1] - axis[0] or 1)
+    moments = fractions * centred
+    below, above = on_each_side(fractions)
     between = moments[:-1].cumsum() ** 2 / (below * above)
     # Rounded, so that ties break the same way at any scale.
     return np.maximum(np.round(1 - between / ((moments * centred).sum() or 1), 12), 1e-12)
@@ -106,19 +167,29 @@ def eroded(plane: Floats) -> Floats:
     return np.minimum(rows[:, 1:], rows[:, :-1])
 
 
-def block_pairs(blocks: list[Floats], span: int) -> tuple[Floats, Floats]:
-    """Return the values of blocks that lie `span` apart, in order along some rows and columns."""
-    stride = max(1, round(2 * sum(block.size for block in blocks) / MOST_PAIRS))
-    lines = [view[::stride] for block in blocks for view in (block, block.T)]
-    near = np.concatenate([[], *(line[:, span:].ravel() for line in lines)])
-    far = np.concatenate([[], *(line[:, :-span].ravel() for line in lines)])
+def block_pairs(
+    blocks: list[Floats], span: int, aside: int = 0, most: int = 0
+) -> tuple[Floats, Floats]:
+    """Return the values of blocks that lie `span` apart, in order along some rows and columns.
+
+    The second of each pair lies `aside` rows or columns further on.
+    """
+    stride = max(1, round(2 * sum(block.size for block in blocks) / (most or MOST_PAIRS)))
+    views = [view for block in blocks for view in (block, block[::-1].T)]
+    near = np.concatenate([_NONE, *(v[: len(v) - aside : stride, span:].ravel() for v in views)])
+    far = np.concatenate([_NONE, *(v[aside::stride, :-span].ravel() for v in views)])
     known = np.isfinite(near + far)
-    return near[known], far[known]
+    return (near, far) if known.all() else (near[known], far[known])
 
 
-def _block_means(plane: Floats) -> Floats:
-    height, width = (size - size % BLOCK for size in plane.shape)
-    rows = (
-        sum(plane[i:height:BLOCK, :width] for i in range(1, BLOCK)) + plane[:height:BLOCK, :width]
-    )
-    return np.add.reduce([rows[:, i::BLOCK] for i in range(BLOCK)]) / BLOCK**2
+def block_means(plane: Floats) -> Floats:
+    means = plane
+    with np.errstate(over="ignore", invalid="ignore"):
+        for _ in range(2):
+            end = len(means) - len(means) % BLOCK
+            sums = means[0:end:BLOCK] + means[1:end:BLOCK]
+            for first in range(2, BLOCK):
+                sums += means[first:end:BLOCK]
+            means = sums.T
+    means /= BLOCK**2
+    return means

@@ -6,14 +6,16 @@ import numpy as np
 
 from thframe.core.arrays import Floats
 from thframe.core.grid import TAIL
+from thframe.selectors.robust.cuts import BINS
 from thframe.selectors.robust.field import block_pairs, median, unexplained
 
-MISFIT = 0.02  # deviations that a quantile may lie off the bell, on top of sampling error
-QUANTILES = 256
+MISFIT = 0.02  # deviations that a quantile may lie off the Gaussian, on top of sampling error
 GRAIN = 2  # blocks; noise may be blurred or compressed, but is unrelated this far apart
 COHERENCE = 0.15  # correlation at that distance above which the pixels show structure
 SKEW = 0.5
-ONE_HUMP = 0.23  # a cut leaves 0.36 of a bell's variance unexplained, and 0.25 of uniform noise's
+ONE_HUMP = (
+    0.23  # a cut leaves 0.36 of a Gaussian's variance unexplained, and 0.25 of uniform noise's
+)
 
 _SCORES = np.linspace(-8, 8, 321)
 _SHARES = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in _SCORES])
@@ -31,12 +33,12 @@ def extreme_score(samples: float) -> float:
 
 def is_coherent(blocks: list[Floats]) -> bool:
     """Say whether nearby blocks are related. In noise and in shuffled samples they are not."""
-    near, far = block_pairs(blocks, GRAIN)
+    near, far = block_pairs(blocks, GRAIN, aside=1, most=20_000)  # bands relate rows or columns
     if not len(near):
         return False
-    near, far = near - near.mean(), far - far.mean()
+    near, far = (ends - ends.mean(dtype=np.float64) for ends in (near, far))
     bound = COHERENCE + 3 / np.sqrt(len(near))
-    return bool(abs((near * far).sum()) > bound * np.sqrt((near**2).sum() * (far**2).sum()))
+    return bool(abs(near @ far) > bound * np.sqrt((near @ near) * (far @ far)))
 
 
 def is_one_hump(levels: Floats, counts: Floats) -> bool:
@@ -47,7 +49,7 @@ def is_one_hump(levels: Floats, counts: Floats) -> bool:
 
 
 def noise_ceiling(levels: Floats, counts: Floats, tail: float, strays: float) -> float | None:
-    """Return the level that `strays` pixels of noise exceed, or None if this is not one bell.
+    """Return the level that `strays` pixels of noise exceed, or None if this is not one Gaussian.
 
     Against the normal score, the quantiles of Gaussian noise are a line and those of Poisson noise
     very nearly a parabola. Rounding and clipping move neither, since only the cuts are plotted.
@@ -57,7 +59,7 @@ def noise_ceiling(levels: Floats, counts: Floats, tail: float, strays: float) ->
     body = np.flatnonzero(np.minimum(share, 1 - share) > tail)
     if len(body) < 4:
         return _sparse_ceiling(levels, counts)
-    body = body[np.linspace(0, len(body) - 1, min(len(body), QUANTILES)).astype(int)]
+    body = body[np.linspace(0, len(body) - 1, min(len(body), BINS)).astype(int)]
     share, cuts = share[body], (levels[body] + levels[body + 1]) / 2
     z = normal_score(share)
     sampling_error = np.sqrt(2 * np.pi * share * (1 - share) / total) * np.exp(z * z / 2)

@@ -1,16 +1,17 @@
 """Whether pixels show only smooth shading and noise, and how high those reach."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from thframe.core.arrays import Floats
-from thframe.selectors.robust.field import BLOCK, Field, median
+from thframe.selectors.robust.field import BLOCK, Field
 from thframe.selectors.robust.noise import extreme_score, is_coherent, is_one_hump
 
 FEWEST_PIXELS = 1000  # fewer cannot show that they hold nothing
-MANY_BLOCKS = 10_000  # through fewer, a faint surface may be the objects themselves
+MANY_BLOCKS = 10_000  # through fewer, a supple surface follows an object and leaves mere grain
 DEGREE = 6
 ROUGHNESS = 0.5  # allowed scatter of block means about the shading, in deviations of the noise
 MISFIT = 0.02  # and on top of that, in deviations of the shading
@@ -30,18 +31,24 @@ def shading_ceiling(field: Field, blocks: list[Floats], top: float) -> float | N
     misfit = _known(residues)
     shading = _known(s[np.isfinite(block)] for block, s in zip(blocks, surfaces, strict=True))
     # Second differences along some rows cancel the slope and leave the noise.
-    bends = _known(np.diff(plane[::8].clip(field.fenced[0], top), 2) for plane in field.planes)
+    bends = _known(
+        np.diff(rows.clip(field.fenced[0], top), 2)
+        for rows in field.rows(16 if len(misfit) > MANY_BLOCKS else 4)
+    )
     if len(misfit) * BLOCK**2 < FEWEST_PIXELS or not len(bends):
         return None
     noise = float(np.sqrt(np.mean(bends**2) / 6))
     if len(field.levels) >= 8:  # the terraces of a rounded gradient are noise too
-        noise = max(noise, 0.6 * median(np.diff(field.levels)))
+        noise = max(noise, 0.6 * field.gap)
     scatter, swing = float(misfit.std()), float(shading.std())
     if scatter > ROUGHNESS * noise + MISFIT * swing:
         # Blur, enlargement and compression make noise that block means do not quieten.
-        is_trusted = swing > scatter or len(misfit) > MANY_BLOCKS
-        is_grain = not is_coherent(residues if is_trusted else blocks)
-        if not (is_grain and is_one_hump(np.sort(misfit), np.ones(len(misfit)))):
+        if len(misfit) < MANY_BLOCKS:
+            residues = [block - _smooth_surface(block, 2) for block in blocks]
+        if is_coherent(residues) or not is_one_hump(
+            some := np.sort(misfit[:: len(misfit) // MANY_BLOCKS | 1]).astype(np.float64),
+            np.ones(len(some)),
+        ):
             return None
         noise = float(np.hypot(noise, scatter))
     # Photon noise is strongest where the shading is brightest, hence the extra deviation.
@@ -50,18 +57,28 @@ def shading_ceiling(field: Field, blocks: list[Floats], top: float) -> float | N
 
 
 def _known(arrays: Iterable[Floats]) -> Floats:
-    return np.concatenate([array[np.isfinite(array)] for array in arrays], dtype=np.float64)
+    return np.concatenate([array[np.isfinite(array)] for array in arrays])
+
+
+@lru_cache(maxsize=16)
+def _basis(size: int, degree: int) -> Floats:
+    return chebvander(np.linspace(-1, 1, size), degree)
 
 
 def _smooth_surface(block: Floats, degree: int) -> Floats:
     """Return the least-squares polynomial through the blocks that are not NaN."""
     known = np.isfinite(block)
     # A small patch gets a lower degree, or the surface would follow its objects.
-    down, across = (chebvander(np.linspace(-1, 1, n), min(degree, n // 3)) for n in block.shape)
+    down, across = (_basis(n, min(degree, n // 3)) for n in block.shape)
     p, q = down.shape[1], across.shape[1]
     # The basis is separable, so the normal equations need no design matrix.
     down2, across2 = ((b[:, :, None] * b[:, None]).reshape(len(b), -1) for b in (down, across))
-    gram = (down2.T @ known @ across2).reshape(p, p, q, q).swapaxes(1, 2).reshape(p * q, -1)
+    gram = (
+        (down2.T @ known.astype(np.float64) @ across2)
+        .reshape(p, p, q, q)
+        .swapaxes(1, 2)
+        .reshape(p * q, -1)
+    )
     moments = down.T @ np.where(known, block, 0) @ across
     terms = np.linalg.solve(gram + 1e-6 * np.eye(p * q), moments.ravel())
-    return down @ terms.reshape(p, q) @ across.T
+    return (down @ terms.reshape(p, q) @ across.T).astype(np.float32)

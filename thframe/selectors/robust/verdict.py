@@ -37,7 +37,7 @@ class AboveBackground(Selector):
         self.selector.check(classes)
 
     def select(self, task: Task) -> Selection:
-        field = Field(task)
+        field = Field.of(task)
         ceiling = _background_ceiling(field)
         if ceiling is not None and not self._rises_above(field, ceiling):
             return Selection((), self._why_empty(task))
@@ -45,28 +45,26 @@ class AboveBackground(Selector):
         if ceiling is None or len(selection.thresholds) != 1:
             return selection
         # Variance criteria would sooner halve the background than isolate a tiny object.
-        if field.cut(selection.thresholds[0]) < _cut_at(field, ceiling):
+        if field.cut(selection.thresholds[0]) < field.cut_at(ceiling):
             selection.thresholds = [field.threshold(_cut_above_background(field, ceiling))]
         return selection
+
+    def finds_objects(self, field: Field) -> bool:
+        ceiling = _background_ceiling(field)
+        return ceiling is None or self._rises_above(field, ceiling)
 
     def _why_empty(self, task: Task) -> str:
         reason = f"nothing {task.foreground} stands out from noise and smooth shading"
         other = "dark" if task.foreground == "bright" else "bright"
-        field = Field(task.replace(foreground=other))
-        ceiling = _background_ceiling(field)
-        if ceiling is None or self._rises_above(field, ceiling):
+        if self.finds_objects(Field.of(task.replace(foreground=other))):
             return f"{reason}; for {other} objects, set the foreground to {other}"
         return reason
 
     def _rises_above(self, field: Field, ceiling: float) -> bool:
         area = field.counts[field.levels > ceiling].sum()
         if self.min_pixels <= area < field.total * TAIL and field.is_whole:  # hot pixels, maybe
-            area = sum((eroded(plane) > ceiling).sum() for plane in field.planes)
+            area = sum((eroded(plane) > ceiling).sum() for plane in field.rows())
         return bool(area >= self.min_pixels)
-
-
-def _cut_at(field: Field, level: float) -> int:
-    return max(int(field.levels.searchsorted(level, "right")) - 1, 0)
 
 
 def _cut_above_background(field: Field, ceiling: float) -> int:
@@ -74,14 +72,14 @@ def _cut_above_background(field: Field, ceiling: float) -> int:
     above = field.levels > ceiling
     typical = quantile(field.levels[above], field.counts[above], 0.5)
     floor = _background_ceiling(field, strays=max(1, STRAYS * field.counts[above].sum()))
-    lowest = _cut_at(field, ceiling if floor is None else floor)
+    lowest = field.cut_at(ceiling if floor is None else floor)
     axis = field.levels.clip(field.fenced[0], typical)
     return lowest + int(unexplained(axis, field.counts)[lowest:].argmin())
 
 
 def _background_ceiling(field: Field, strays: float = 1) -> float | None:
     """Return how high the background reaches, if nearly all of the field is noise or shading."""
-    if field.total < FEWEST_PIXELS:
+    if field.total < FEWEST_PIXELS or _is_full_of_edges(field):
         return None
     levels, counts, fenced = field.levels, field.counts, field.fenced
     end = _end_of_bulk(fenced, counts)
@@ -105,6 +103,13 @@ def _background_ceiling(field: Field, strays: float = 1) -> float | None:
     return ceiling
 
 
+def _is_full_of_edges(field: Field) -> bool:
+    """Say whether many steps are far too high for noise, for terraces and for smooth shading."""
+    steps = field.steps
+    least = max(8 * steps.typical, 4 * field.gap, 0.1)
+    return bool(np.count_nonzero(steps.heights > least) > len(steps.heights) / 100)
+
+
 def _known_blocks(blocks: list[Floats]) -> int:
     return sum(int(np.isfinite(block).sum()) for block in blocks)
 
@@ -115,13 +120,14 @@ def _end_of_bulk(axis: Floats, counts: Floats) -> int:
     That class must make two Gaussians of one width likelier than a single Gaussian.
     """
     above = counts[:0:-1].cumsum()[::-1] / counts.sum()
-    small = np.flatnonzero(above[1:] < SMALL_CLASS) + 1  # leaves the bulk two levels
-    if not len(small) or axis[small[0]] == axis[0]:
+    smaller = np.flatnonzero(above[1:] < 0.5) + 1  # leaves the bulk two levels
+    if not len(smaller) or axis[smaller[0]] == axis[0]:
         return len(axis)
-    share = above[small]
-    entropy = -share * np.log(share) - (1 - share) * np.log1p(-share)
-    gain = -np.log(unexplained(axis, counts)[small]) / 2 - entropy
-    return int(small[gain.argmax()]) + 1 if gain.max() > 0 else len(axis)
+    fraction = above[smaller]
+    entropy = -fraction * np.log(fraction) - (1 - fraction) * np.log1p(-fraction)
+    gain = -np.log(unexplained(axis, counts)[smaller]) / 2 - entropy
+    best = int(gain.argmax())  # of all sizes, or a larger class would be cut down to a small one
+    return int(smaller[best]) + 1 if gain[best] > 0 and fraction[best] < SMALL_CLASS else len(axis)
 
 
 def _without_objects(block: Floats, top: float) -> Floats:

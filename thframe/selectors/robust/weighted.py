@@ -1,29 +1,39 @@
 """Otsu's criterion, mended for objects of uneven brightness and for uneven backgrounds."""
 
+from typing import NamedTuple
+
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Floats, Mask
+from thframe.core.arrays import Floats, Integers
 from thframe.core.component import option
 from thframe.core.histogram import Histogram
 from thframe.core.levels import collapse
 from thframe.core.policy import decide
 from thframe.core.selection import Classes, Selection, Selector, Task
 from thframe.selectors.exact import Exact
-from thframe.selectors.robust.field import (
-    BLOCK,
-    SPAN,
-    Field,
-    block_pairs,
-    median,
-    quantile,
-    unexplained,
-)
-from thframe.selectors.robust.gaps import settled
+from thframe.selectors.robust.cuts import BINS, Cuts
+from thframe.selectors.robust.field import Field, Steps, median, quantile, unexplained
 
 BRIGHTEST_EDGES = 0.02
 STEEP = 0.5  # of the steepest step on the same slope
-KNEE = 0.05  # offset of the logarithm that first finds bright objects roughly
+#: Of the terms of a cut's score.
+WEIGHTS = {"edges": 24.0, "variance": 8.0, "area": 8.5, "valley": 6.0, "faint class": 60.0}
+
+
+class Edges(NamedTuple):
+    """The levels at the two ends of each edge, and how clearly it is one, from 0 to 1."""
+
+    lows: Floats
+    highs: Floats
+    weights: Floats
+
+    def top(self) -> float:
+        """Return the level under which all but the brightest edges end."""
+        upper = np.flatnonzero(self.highs >= median(self.highs))  # the others need no sorting
+        order = upper[self.highs[upper].argsort()[::-1]]
+        rank = self.weights[order].cumsum().searchsorted(BRIGHTEST_EDGES * self.weights.sum())
+        return float(self.highs[order[min(rank, len(order) - 1)]])
 
 
 @attrs.frozen(kw_only=True)
@@ -39,26 +49,28 @@ class CompressedOtsu(Selector):
 
     power: float = option(0.8, "Exponent of the gray axis, for bright objects.", above=0, maximum=4)
     cap: float = option(
-        0.15, "Share of the object, at its far end, that is levelled.", minimum=0, maximum=0.9
+        0.15, "Fraction of the object, at its far end, that is levelled.", minimum=0, maximum=0.9
     )
 
     def select(self, task: Task) -> Selection:
-        field = Field(task)
+        field = Field.of(task)
         if task.classes != 2:
-            return _many_classes(field)
+            return _many_classes(task, field)
         lifted = (field.axis - field.axis[0]) / (field.axis[-1] - field.axis[0])
         # Emission has no bound, but darkness ends at black, so dark objects keep a straight axis.
         is_bright = task.foreground == "bright"
-        rough = np.log(lifted + KNEE) if is_bright else lifted
+        rough = np.sqrt(lifted) if is_bright else lifted
         first = unexplained(rough, field.counts).argmin() + 1
-        top = quantile(lifted[first:], field.counts[first:], 1 - self.cap)
-        axis = np.minimum(lifted, top) ** (self.power if is_bright else 1)
-        return settled(field, int(unexplained(axis, field.counts).argmin()))
+        cuts = Cuts(field, quantile(field.axis[first:], field.counts[first:], 1 - self.cap))
+        axis = np.arange(BINS) ** (self.power if is_bright else 1)
+        # With no edges to hold the cut down, the area would raise it without end.
+        weights = WEIGHTS | {"variance": WEIGHTS["variance"] + WEIGHTS["edges"], "area": 0}
+        return cuts.best(cuts.terms(axis, cuts.fractions), weights)
 
 
 @attrs.frozen(kw_only=True)
 class EdgeOtsu(Selector):
-    """The cut that keeps the most edges for the variance that it leaves within classes.
+    """The cut that keeps the most edges for its area and the variance left within classes.
 
     An edge is kept if its object end is foreground. All clear edges count alike, so dim objects
     weigh as much as bright ones.
@@ -82,50 +94,53 @@ class EdgeOtsu(Selector):
         self.otherwise.check(classes)
 
     def select(self, task: Task) -> Selection:
-        field = Field(task)
-        cut = self._best_cut(field) if task.classes == 2 and field.planes else None
-        return decide(self.otherwise, task) if cut is None else settled(field, cut)
+        field = Field.of(task)
+        if task.classes != 2 or not field.blocks or (scored := self.scored(field)) is None:
+            return decide(self.otherwise, task)
+        cuts, terms = scored
+        return cuts.best(terms, WEIGHTS)
 
-    def _best_cut(self, field: Field) -> int | None:
-        near, far = block_pairs(field.blocks, SPAN)
-        steps, gaps, size = np.abs(near - far), np.diff(field.levels), len(field.levels)
-        # Rounding to levels can hide the noise altogether.
-        typical = max(median(steps) if len(steps) else 0, median(gaps) / (2 * BLOCK), 1e-30)
-        steep = _steepest_parts(near - far, 1.001 * typical)  # lower steps weigh next to nothing
-        if not steep.any():
+    def scored(self, field: Field) -> tuple[Cuts, dict[str, Floats]] | None:
+        """Return the candidate cuts and the terms of their scores, or None without edges."""
+        edges = self._edges(field)
+        if not len(edges.highs):
             return None
-        # A block mean in an empty gap joins the level above, so a cut in the gap keeps its edge.
-        borders = field.levels[:-1] + 0.05 * gaps
-        low, high = (
-            borders.searchsorted(end(near, far)[steep]) for end in (np.minimum, np.maximum)
-        )
-        strength = np.square(np.square(steps[steep] / (self.edge * typical)))
-        votes = np.bincount(high, strength / (1 + strength), size).astype(np.float64)
+        cuts = Cuts(field, edges.top())
+        low, high = cuts.bins(edges.lows), cuts.bins(edges.highs)
+        votes = np.bincount(high, edges.weights, BINS)
         kept = 1.01 - votes.cumsum()[:-1] / votes.sum()  # never 0: the sample can miss an object
-
-        capped = np.minimum(field.axis, quantile(field.axis, votes, 1 - BRIGHTEST_EDGES))
-        energy = (capped[high] - capped[low]) ** 2
-        if not energy.any():
-            return None
         # Otsu would sooner halve a shaded background than part sparse ink from it. The ends of
         # edges are half object and half background, so mixing them in evens the classes.
-        ends = np.bincount(low, energy, size) + np.bincount(high, energy, size)
-        mixed = (1 - self.mix) * field.counts / field.total + self.mix * ends / ends.sum()
-        brightness = capped - capped[0] if field.side > 0 else capped[-1] - capped
-        return int((kept / unexplained(brightness**self.power, mixed)).argmax())
+        energy = (high - low + 1.0) ** 2
+        ends = np.bincount(low, energy, BINS) + np.bincount(high, energy, BINS)
+        mixed = (1 - self.mix) * cuts.fractions + self.mix * ends / ends.sum()
+        brightness = np.arange(BINS)[:: field.side] ** self.power
+        return cuts, cuts.terms(brightness, mixed) | {"edges": np.log(kept)}
+
+    def _edges(self, field: Field) -> Edges:
+        steps = field.steps
+        steep = _steepest_parts(steps)
+        near, far = steps.near[steep], steps.far[steep]
+        strength = np.square(
+            np.square(steps.heights[steep] / (self.edge * steps.typical)).clip(0, 1e6)
+        )
+        return Edges(np.minimum(near, far), np.maximum(near, far), strength / (1 + strength))
 
 
-def _steepest_parts(rises: Floats, least: float) -> Mask:
-    """Mark the steep part of each slope, so that a glow around an object is no edge of its own."""
-    steps = np.abs(rises)
-    directions = np.sign(rises) * (steps > least)
-    starts = np.flatnonzero(np.diff(directions, prepend=2))
-    steepest = np.maximum.reduceat(steps, starts).repeat(np.diff(starts, append=len(steps)))
-    return (steps > least) & (steps > 1.001 * STEEP * steepest)
+def _steepest_parts(steps: Steps) -> Integers:
+    """Find the steep part of each slope, so that a glow around an object is no edge of its own."""
+    sloping = np.flatnonzero(steps.heights > 1.501 * steps.typical)  # lower ones weigh nothing
+    if not len(sloping):
+        return sloping
+    heights, rises = steps.heights[sloping], steps.rises[sloping] > 0
+    is_first = np.append(True, (sloping[1:] != sloping[:-1] + 1) | (rises[1:] != rises[:-1]))
+    steepest = np.zeros(len(heights) + 1, heights.dtype)
+    np.maximum.at(steepest, slopes := is_first.cumsum(), heights)
+    return sloping[heights > 1.001 * STEEP * steepest[slopes]]
 
 
-def _many_classes(field: Field) -> Selection:
-    task, inside = field.task, np.flatnonzero(field.axis == field.levels)
+def _many_classes(task: Task, field: Field) -> Selection:
+    inside = np.flatnonzero(field.axis == field.levels)
     ends = sorted(task.histogram.values[:: field.side][inside[[0, -1]]])
     fenced = Histogram.from_levels(
         *collapse(task.histogram.values.clip(*ends), task.histogram.counts)

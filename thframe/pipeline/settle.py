@@ -1,0 +1,91 @@
+"""Settle what a recipe leaves to the image: which pixels count, its gray values and its side.
+
+What is settled travels in the image's header, as its `foreground` and its `notes`.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from thframe.core.image import COLOURS, Image, luma
+from thframe.core.selection import Side, turned
+from thframe.core.source import Source
+from thframe.pipeline.glance import with_note
+from thframe.recipe import Recipe
+
+
+def settle(image: Source, recipe: Recipe) -> Source:
+    image = scene(image, recipe)
+    if may_choose_channel(image, recipe):
+        from thframe.pipeline.colour import clearest, overlaps
+
+        image = in_channel(image, clearest(overlaps(image)))
+    if recipe.foreground != "auto":
+        return on_side(image, recipe.foreground)
+    from thframe.pipeline.side import side_for
+
+    if not image.header.conversion and not any(step.takes_channels for step in recipe.prepare):
+        image = image.gray()  # once, for all that follows
+    return on_side(image, side_for(evidence_of_side(image, recipe)))
+
+
+def scene(image: Source, recipe: Recipe) -> Source:
+    """Leave out what the recipe says is no part of the scene."""
+    if "padding" in recipe.leave_out:
+        from thframe.pipeline.padding import without_padding
+
+        image = without_padding(image, _as_light(image, recipe))
+    if "vignette" in recipe.leave_out:
+        from thframe.pipeline.vignette import without_vignette
+
+        image = without_vignette(image, _as_light(image, recipe))
+    return image
+
+
+def evidence_of_side(image: Source, recipe: Recipe) -> float:
+    """Return the log odds that the objects show bright, in the channel that will be used."""
+    from thframe.pipeline.side import evidence
+
+    conversion = image.header.conversion
+    return 0.0 if conversion and conversion.is_amount else evidence(_in_own_channel(image, recipe))
+
+
+def may_choose_channel(image: Source, recipe: Recipe) -> bool:
+    if recipe.gray == "luma" or image.header.axes[-1] != "S" or image.header.conversion:
+        return False
+    return not any(step.needs_channels for step in recipe.prepare)
+
+
+def in_channel(image: Source, channel: str | None) -> Source:
+    if channel is None or not image.header.has_channels:
+        return image
+    return with_note(image.map(partial(_channel, channel)), f"the {channel} channel was used")
+
+
+def on_side(image: Source, shown: Side) -> Source:
+    """Say that objects show on that side. The header has it in terms of the stored values."""
+    stored = turned(shown, image.header.black is not None)
+    return image if stored == image.header.foreground else image.replace(foreground=stored)
+
+
+def side_of(header: Image) -> Side:
+    return turned(header.foreground, header.black is not None)
+
+
+def _in_own_channel(image: Source, recipe: Recipe) -> Source:
+    step = next((step for step in recipe.prepare if step.needs_channels), None)
+    return (step.run_on(image) if step else image).gray()
+
+
+def _as_light(image: Source, recipe: Recipe) -> Source:
+    """Return the image in gray. Colour is converted only where it is looked at."""
+    if image.header.axes[-1] != "S":
+        return _in_own_channel(image, recipe) if image.header.has_channels else image
+    blank = np.broadcast_to(image.header.pixels.flat[0], image.shape)
+    header = image.header.replace(pixels=blank, axes=image.axes, valid=None, conversion=None)
+    return Source(header, image.pixels.pointwise(luma), image.valid)
+
+
+def _channel(name: str, image: Image) -> Image:
+    one = image.channel(COLOURS.index(name))
+    return one.replace(pixels=np.ascontiguousarray(one.pixels))  # much quicker to read
