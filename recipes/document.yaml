@@ -8,7 +8,7 @@ prepare:
   - {use: smooth, sigma: 0.08}
   - {use: flatten, width: 3, widest: 15, relative: true, follow: 0.7}
   - {use: scale-to-edges, least: 0.1}
-selector: {use: fixed, thresholds: 0}
+selector: outline
 refine:
   - {use: remove-weak, edge: 0.75}
   - {use: remove-small, area: 1}

@@ -7,7 +7,7 @@ prepare:
   - {use: flatten, width: 2}
   - denoise
   - {use: scale-to-peaks, outline: 0.42}
-selector: {use: fixed, thresholds: 0}
+selector: outline
 refine:
   - remove-defocused
   - {use: remove-weak, edge: 0.4}

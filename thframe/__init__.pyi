@@ -15,6 +15,7 @@ from .core.file_format import OutputImage, Reader, Writer
 from .core.geometry import Geometry
 from .core.histogram import Histogram
 from .core.image import Image
+from .core.local import LocalSelector
 from .core.metric import Metric, Run
 from .core.mixture import Fit, LeastSquaresObjective, Model, Objective
 from .core.policy import decide
@@ -46,6 +47,7 @@ __all__ = [
     "InputError",
     "LeastSquaresObjective",
     "Length",
+    "LocalSelector",
     "Metric",
     "Model",
     "Objective",

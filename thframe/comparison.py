@@ -33,6 +33,18 @@ QUICK_RECIPES = (
     "moments",
     "thcsa-fast",
 )
+#: Their own side is that of ink, so here each finds the image's.
+LOCAL_RECIPES = (
+    "sauvola",
+    "isauvola",
+    "niblack",
+    "wolf",
+    "nick",
+    "phansalkar",
+    "bradley",
+    "bernsen",
+    "su",
+)
 TILE_SIDE = 800
 
 
@@ -85,7 +97,7 @@ def compare(
 
     Args:
         recipes: A list of recipes, or a mapping from names of your choice to recipes. By default,
-            those of a dozen quick ones that can make the classes asked for.
+            the quick global and local ones that can make the classes asked for.
         truth: The true mask, or the path of one, by which to rank them.
 
     >>> best = compare([[10, 12, 11], [90, 95, 99]], ["otsu"], truth=[[0, 0, 0], [1, 1, 1]])[0]
@@ -137,7 +149,9 @@ def _load(
 ) -> dict[str, Recipe | RecipeError]:
     """Return each recipe by name, or why it cannot take the keywords. A wrong recipe raises."""
     loaded: dict[str, Recipe | RecipeError] = {}
-    for name, source in _named(QUICK_RECIPES if recipes is None else recipes).items():
+    local = {name: {"extends": name, "foreground": "auto"} for name in LOCAL_RECIPES}
+    usual = {**_named(QUICK_RECIPES), **local}
+    for name, source in _named(usual if recipes is None else recipes).items():
         load_recipe(source)
         try:
             loaded[name] = with_keywords(source, classes, foreground)

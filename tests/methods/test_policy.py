@@ -15,7 +15,7 @@ def every_method():
     quick = {"use": "pso", "population": 30, "patience": 20}
     methods = {"auto": thframe.load_recipe("auto")}
     for name, entry in registry.entries("selector").items():
-        if entry.origin == "thframe":
+        if entry.origin == "thframe" and not entry.component.is_local:  # see tests/local
             slots = {"optimizer": quick} if entry.component.uses == "search" else {}
             methods[name] = thframe.load_recipe(
                 {"extends": "direct-fit", "selector": name, **slots}

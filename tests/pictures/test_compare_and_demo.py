@@ -13,7 +13,7 @@ from skimage.filters import threshold_otsu
 import thframe
 from thframe import plot
 from thframe.cli import main
-from thframe.comparison import QUICK_RECIPES, compare
+from thframe.comparison import LOCAL_RECIPES, QUICK_RECIPES, compare
 from thframe.sample import sample
 
 CELLS, TRUTH = sample()
@@ -45,11 +45,11 @@ def test_the_sample_is_seeded_and_neither_trivial_nor_hopeless():
 
 def test_recipes_are_ranked_by_overlap():
     compared = compare(CELLS, truth=TRUTH)
-    assert {entry.name for entry in compared} == set(QUICK_RECIPES)
+    assert {entry.name for entry in compared} == {*QUICK_RECIPES, *LOCAL_RECIPES}
     scores = [entry.jaccard for entry in compared]
     assert scores == sorted(scores, reverse=True)
     for entry in compared:
-        mask = thframe.segment(CELLS, entry.name).mask
+        mask = thframe.segment(CELLS, entry.name, foreground="bright").mask
         assert entry.jaccard == (mask & TRUTH).sum() / (mask | TRUTH).sum()
         assert entry.rank == 1 + sum(score > entry.jaccard for score in scores)
         assert entry.foreground_share == mask.mean()

@@ -24,7 +24,7 @@ def test_each_recipe_finds_its_kind_of_object_at_any_depth_and_size(recipe, zoom
     image, truth = (a.repeat(zoom, 0).repeat(zoom, 1) for a in SCENES[recipe]())
     found = thframe.segment(image, recipe)
     assert jaccard(found.mask, truth) > 0.8
-    assert found.result.units
+    assert bool(found.result.units) != bool(found.result.local)
     for same in (image.astype(np.uint16) * 257, image / 255):
         assert jaccard(thframe.segment(same, recipe).mask, found.mask) > 0.99
 

@@ -166,6 +166,8 @@ def _record(path: Path, result: Result, counts: Any) -> Record:
         "foreground": result.foreground,
         "notes": list(result.notes),
     }
+    if result.local:
+        record["local"] = True
     if result.interval:
         record["interval"] = attrs.asdict(result.interval)
     return record

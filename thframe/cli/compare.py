@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     "recipes",
     multiple=True,
     metavar="RECIPE",
-    help="A name or a file; repeat it for more. By default, a dozen quick recipes.",
+    help="A name or a file; repeat it for more. By default, quick global and local ones.",
 )
 @shared.output("Where to write the sheet and the table.")
 @shared.overwrite

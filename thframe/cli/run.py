@@ -171,6 +171,7 @@ def _describe(record: dict[str, Any], shows_side: bool) -> str:
         bounds = record["interval"]["bounds"]
         words = [f"{t} [{a:.7g}, {b:.7g}]" for t, (a, b) in zip(words, bounds, strict=True)]
     notes = [f"{record['status']}: {record['reason']}"] if record["reason"] else []
+    notes += ["the median of local thresholds"] * record.get("local", False)
     if shows_side and record["thresholds"]:
         notes.append(f"{record['foreground']} objects")
     if not record.get("slice") and not record.get("frame"):  # all of a stack has the same

@@ -26,7 +26,7 @@ class Run:
         gap: Returns how far the criterion's cost is above its optimum; None without a criterion.
         gray: The input in gray, before any step; None for a histogram.
         segment: Returns the mask and the labels; None for a histogram.
-        has_steps: Whether the recipe has `prepare` or `refine` steps.
+        has_steps: Whether the recipe has `prepare` or `refine` steps, or a surface.
         truth: The true mask, if the data have one.
         crossings: The true thresholds of a synthetic mixture.
         cache: Shared by runs on the same input, for what a metric derives from that alone.

@@ -139,6 +139,8 @@ class Parts:
         return moved.reshape(self._of_part(tile.shape, 1) + tile.shape[len(self._counts) :])
 
     def _joined(self, tile: Tile) -> Tile:
+        if isinstance(tile, tuple):
+            return tuple(map(self._joined, tile))
         if tile is None:
             return None
         sizes = [n for n, axis in zip(tile.shape, self._spanned, strict=False) if axis is not None]

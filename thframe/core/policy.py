@@ -17,6 +17,8 @@ NEGLIGIBLE = 2.0**-64  # of the fullest level: under one pixel in any image
 
 def decide(selector: Selector, task: Task) -> Selection:
     """Run a selector on any histogram. Each threshold ends up midway between occupied levels."""
+    if selector.decides_all:
+        return selector.select(task)  # type: ignore[return-value]
     histogram, rescaled = _with_safe_counts(task.histogram.occupied())
     levels = len(histogram.values)
     if not levels:
@@ -30,6 +32,8 @@ def decide(selector: Selector, task: Task) -> Selection:
         reason = f"only {levels} levels are occupied, so each is a class" if levels < wanted else ""
         return Selection([_middle(histogram, cut) for cut in range(1, levels)], reason)
 
+    if selector.is_local:
+        return selector.select(task.replace(histogram=histogram))  # type: ignore[return-value]
     values, moved = _as_safe_floats(histogram)
     safe = Histogram.from_levels(values, histogram.counts, histogram.width)
     if moved:

@@ -1,7 +1,7 @@
 """What a selector is handed, and what it hands back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Literal, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
 
 import attrs
 import numpy as np
@@ -13,6 +13,9 @@ from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.mixture import Fit, FittedComponent
 from thframe.core.problem import Problem, Solution
+
+if TYPE_CHECKING:
+    from thframe.core.source import Source
 
 Classes = int | Literal["auto"]
 Side = Literal["bright", "dark"]
@@ -50,6 +53,7 @@ class Task:
     `image` is the gray image if it is in memory. `patches()` gives a bounded sample of its planes,
     however large it is, with NaN for what is left out; for a bare histogram it gives none.
     `bins`, if set, are the evenly spaced bins to fit in place of `frame(histogram)`.
+    `source` is the gray image at any size, if the selector is local or wraps one that is.
     `memo` lets selectors that wrap each other share their work.
     """
 
@@ -61,6 +65,7 @@ class Task:
     patches: Callable[[], list[Floats]] = list
     bins: Histogram | None = None
     memo: dict[Any, Any] = attrs.field(factory=dict)
+    source: "Source | None" = None
 
     def replace(self, **changes: Any) -> "Task":
         return attrs.evolve(self, **changes)
@@ -68,12 +73,18 @@ class Task:
 
 @attrs.define(eq=False)
 class Selection:
-    """A selector's answer. `reason` says why there are no thresholds, or what fallback was used."""
+    """A selector's answer. `reason` says why there are no thresholds, or what fallback was used.
+
+    A local selector gives a `surface`, with a threshold for each pixel, and no `thresholds`.
+    It may add the `mask` of what passes that, if it has a quicker way there.
+    """
 
     thresholds: Sequence[float]
     reason: str = ""
     fit: Fit | None = None
     details: Mapping[str, Any] = attrs.field(factory=dict)
+    surface: Any = None
+    mask: Any = None
 
 
 @attrs.frozen(kw_only=True)
@@ -86,6 +97,13 @@ class Selector(Component):
     uses: ClassVar[Literal["fit", "search"] | None] = None
     many_classes: ClassVar[bool] = False
     auto_classes: ClassVar[bool] = False
+    #: Whether it answers with a surface, and whether a selector that it wraps may.
+    is_local: ClassVar[bool] = False
+    wraps_local: ClassVar[bool] = False
+    #: Whether its answer stands as it is, since it calls `decide` on the selectors that it wraps.
+    decides_all: ClassVar[bool] = False
+    #: Whether it takes the image in its own units, as an `Evened`, if the steps allow.
+    reads_evened: ClassVar[bool] = False
 
     def select(self, task: Task) -> Selection | Sequence[float]:
         raise NotImplementedError
@@ -103,6 +121,10 @@ class Selector(Component):
     def given_thresholds(self) -> Sequence[float]:
         """Return thresholds that hold whatever the data, and so are used exactly as given."""
         return ()
+
+    def local_part(self) -> "Selector | None":
+        """Return itself if it is local, or else the first local selector that it wraps."""
+        return next((p for p in self.parts() if isinstance(p, Selector) and p.is_local), None)
 
     def needs_image(self) -> bool:
         """Say whether it reads `task.image`, so that the whole image must be in memory."""

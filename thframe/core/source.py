@@ -30,6 +30,9 @@ class Source:
         nan_is_left_out: Whether the pixels are floats that are NaN just where they are left out.
     """
 
+    #: Set by a step that took a local level off and divided by these, and did nothing else.
+    gains: Sequence[Tiled] | None = None
+
     def __init__(
         self, header: Image, pixels: Tiled, valid: Tiled | None, nan_is_left_out: bool = False
     ) -> None:

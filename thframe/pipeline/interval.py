@@ -22,6 +22,10 @@ def with_interval(result: Result, level: float, resamples: int = RESAMPLES) -> R
         )
     if not result.thresholds:
         return attrs.evolve(result, interval=Interval(level, (), 0.0))
+    if result.local and result.recipe.selector.given_thresholds():
+        return attrs.evolve(result, interval=Interval(level, (2 * result.thresholds,), 0.0))
+    if result.local:
+        raise RecipeError("an interval resamples the histogram, so a local method has none")
     histogram = result.histogram.occupied()
     if not FEWEST_PIXELS <= histogram.total < 2**63 or (histogram.counts % 1).any():
         raise InputError(
@@ -41,7 +45,7 @@ def with_interval(result: Result, level: float, resamples: int = RESAMPLES) -> R
         counts = rng.multinomial(pixels, fractions)
         resampled = Histogram.from_levels(histogram.values, counts, histogram.width)
         counted = Counted(resampled, result.foreground, result.patches.copy, "", result.inverted)
-        found.append(select(counted, recipe, seed).thresholds)
+        found.append(select(counted, recipe, seed)[0].thresholds)
 
     # A resample that gives other classes says nothing of where these lie, so it widens both ends.
     alike = np.array([thresholds for thresholds in found if len(thresholds) == len(found[0])])

@@ -8,8 +8,10 @@ import numpy as np
 
 from thframe.core.arrays import Array, Mask
 from thframe.core.blocks import stored
+from thframe.core.evened import Evened
 from thframe.core.selection import turned
 from thframe.core.source import Source, Split
+from thframe.core.surface import Surface, flat, known
 from thframe.core.tiled import Tiled
 from thframe.pipeline.comparing import LEFT_OUT, classify, split
 from thframe.pipeline.refine import refine
@@ -27,6 +29,9 @@ class Layers(Protocol):
     @property
     def labels(self) -> Tiled: ...
 
+    @property
+    def surface(self) -> Tiled: ...
+
     def store_mask(self) -> None:
         """Compute the mask once, for all that will read it, if that is costly."""
 
@@ -34,7 +39,14 @@ class Layers(Protocol):
 class Labelling:
     """One result applied to a prepared image. If that is what was counted, `is_counted` says so."""
 
-    def __init__(self, result: Result, prepared: Source, is_counted: bool = False) -> None:
+    def __init__(
+        self,
+        result: Result,
+        prepared: Source,
+        surface: Surface | None = None,
+        is_counted: bool = False,
+    ) -> None:
+        even = prepared.even if isinstance(prepared, Evened) else None
         may_have_gaps = prepared.valid is not None or prepared.header.pixels.dtype.kind == "f"
         if may_have_gaps and is_counted and result.histogram.total == prepared.pixels.size:
             prepared = Source(prepared.header, prepared.pixels, None, prepared.nan_is_left_out)
@@ -42,10 +54,21 @@ class Labelling:
             prepared = prepared.finite()
         self.prepared, self._recipe, self._thresholds = prepared, result.recipe, result.thresholds
         self._is_high = turned(result.foreground, prepared.header.black is not None) == "bright"
-        marking = partial(_mask, self._thresholds, self._is_high)
-        self.mask = prepared.pixels.apply(marking, *prepared.arrays[1:])
+        self._surface, marking = surface, partial(_mask, self._thresholds, self._is_high)
+        self.mask = (
+            surface.mask if surface else prepared.pixels.apply(marking, *prepared.arrays[1:])
+        )
         if self._thresholds and self._recipe.refine:
-            self.mask = refine(self.mask, prepared, self._recipe.refine)
+            # Steps judge regions by the evened values, in which dim objects count like the rest.
+            seen = even and Source(even.header, even.pixels, prepared.valid, even.nan_is_left_out)
+            self.mask = refine(self.mask, seen or prepared, self._recipe.refine)
+
+    @property
+    def surface(self) -> Tiled:
+        if self._surface:
+            return known(self._surface.values, self.prepared)
+        limit = self._thresholds[-1 if self._is_high else 0] if self._thresholds else np.nan
+        return known(flat(limit, self.prepared), self.prepared)
 
     @cached_property
     def labels(self) -> Tiled:
@@ -82,6 +105,13 @@ class StackedLabelling:
     def labels(self) -> Tiled:
         layers = self._layers
         return self._parts.map(lambda number, part: layers(number, part).labels)
+
+    @property
+    def surface(self) -> Tiled:
+        layers = self._layers
+        return self._parts.map(
+            lambda number, part: layers(number, part).surface.map(partial(np.asarray, dtype=float))
+        )
 
     def store_mask(self) -> None:
         self.mask = stored(self.mask)

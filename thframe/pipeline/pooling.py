@@ -41,7 +41,7 @@ def contribute(image: Source, recipe: Recipe, most_patches: int) -> Contribution
             if counted is None or recipe.prepare:  # only steps make the counts depend on the side
                 prepared = prepare(on_side(chosen, side), recipe)
                 some = patches(prepared, most_patches)
-                counted = count(prepared)._replace(patches=some.copy, image=None)
+                counted = count(prepared)._replace(patches=some.copy, image=None, source=None)
             counts[channel, side] = counted
     if recipe.foreground != "auto":
         return Contribution(counts, 0, overlaps)

@@ -1,7 +1,7 @@
 """What a recipe found."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import attrs
 
@@ -28,6 +28,13 @@ class Interval:
     changed: float
 
 
+class Local(NamedTuple):
+    """Of a surface: the pixels in each class, and the span of the central 98% of its thresholds."""
+
+    counts: tuple[float, ...]
+    span: tuple[float, ...]
+
+
 @attrs.define(eq=False)
 class Result(Drawable):
     """Ascending `thresholds`; a value at or below one is in the lower class.
@@ -44,6 +51,7 @@ class Result(Drawable):
         foreground: "bright" or "dark": the side that was taken, as a viewer shows it.
         channel: The colour that the recipe took in place of luma, if it took one.
         notes: Short sentences on what was decided for the user, such as padding that was left out.
+        local: Set if each pixel had a threshold of its own. `thresholds` then holds their median.
         inverted: Whether higher values show darker, so that bright objects are the lowest class.
     """
 
@@ -61,6 +69,7 @@ class Result(Drawable):
     interval: Interval | None = attrs.field(default=None, repr=False)
     patches: list[Floats] = attrs.field(factory=list, repr=False)
     inverted: bool = attrs.field(default=False, repr=False)
+    local: Local | None = attrs.field(default=None, repr=False)
     foreground: Side = "bright"
     channel: str | None = attrs.field(default=None, repr=False)
     notes: tuple[str, ...] = attrs.field(default=(), repr=False)
@@ -68,7 +77,7 @@ class Result(Drawable):
     @property
     def counts(self) -> tuple[float, ...]:
         """The pixels in each class, before any `refine` step."""
-        return self.histogram.class_counts(self.thresholds)
+        return self.local.counts if self.local else self.histogram.class_counts(self.thresholds)
 
     @property
     def evaluations(self) -> int:

@@ -12,6 +12,7 @@ from thframe.core.histogram import Histogram
 from thframe.core.image import PATCHES
 from thframe.core.selection import Selector
 from thframe.core.source import Source
+from thframe.core.surface import Surface
 from thframe.pipeline.label import Labelling, Layers, StackedLabelling
 from thframe.pipeline.prepare import prepare
 from thframe.pipeline.result import Result
@@ -35,25 +36,27 @@ class Pipeline(NamedTuple):
 
     def threshold(self, source: Source | Histogram) -> Result:
         if isinstance(source, Histogram):
-            return self._select(count_histogram(source, self.recipe))
-        return self.select(self.prepare(self._loaded_if_needed(source, masks=False)))
+            return self._select(count_histogram(source, self.recipe))[0]
+        return self.select(self.prepare(self._loaded_if_needed(source, masks=False)))[0]
 
     def segment(self, source: Source) -> Segmentation:
         source = self._loaded_if_needed(source, masks=True)
-        result = self.select(prepared := self.prepare(source))
-        return Segmentation(source, [result], Labelling(result, prepared, is_counted=True))
+        result, surface = self.select(prepared := self.prepare(source))
+        return Segmentation(source, [result], Labelling(result, prepared, surface, is_counted=True))
 
     def prepare(self, source: Source) -> Source:
         if self.steps_done is None:
-            return prepare(settle(source, self.recipe), self.recipe)
-        return prepare(source, self.recipe, self.recipe.prepare[self.steps_done :])
+            source = settle(source, self.recipe)
+        return prepare(source, self.recipe, self.recipe.prepare[self.steps_done :], alone=True)
 
-    def select(self, prepared: Source) -> Result:
+    def select(self, prepared: Source) -> tuple[Result, Surface | None]:
         return self._select(count(prepared))
 
     def apply(self, result: Result, source: Source) -> Segmentation:
         """Segment an image by a result that need not be its own. Its notes become the image's."""
         source = self._loaded_if_needed(source, masks=True)
+        if result.local:  # a surface is made again, not held
+            return self._replace(seed=result.seed).segment(source)
         if self.steps_done is not None:
             return Segmentation(source, [result], Labelling(result, self.prepare(source)))
         settled = on_side(in_channel(scene(source, self.recipe), result.channel), result.foreground)
@@ -95,17 +98,17 @@ class Pipeline(NamedTuple):
         from thframe.pipeline.pooling import pool
 
         counted, channel = pool(contributions, self.recipe)
-        return attrs.evolve(self._select(counted), channel=channel)
+        return attrs.evolve(self._select(counted)[0], channel=channel)
 
-    def _select(self, counted: Counted) -> Result:
-        result = select(counted, self.recipe, self.seed)
+    def _select(self, counted: Counted) -> tuple[Result, Surface | None]:
+        result, surface = select(counted, self.recipe, self.seed)
         if self.recipe.foreground == "auto" and self.steps_done is None and not result.thresholds:
             result.foreground = "bright"  # an empty field's votes are noise
         if self.interval is None:
-            return result
+            return result, surface
         from thframe.pipeline.interval import with_interval
 
-        return with_interval(result, self.interval)
+        return with_interval(result, self.interval), surface
 
     def _axes_of_part(self, source: Source, per: str) -> str:
         if per == "slice":

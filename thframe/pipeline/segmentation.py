@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +62,17 @@ class Segmentation(Drawable):
         if self.source.in_memory:
             self.layers.mask = self.tiled_mask
         return self._as_array(self.layers.labels, np.uint8)
+
+    @cached_property
+    def surface(self) -> Any:
+        """The threshold that parts the foreground off at each pixel; NaN where there is none."""
+        surface = self._as_array(
+            self.layers.surface.map(partial(np.asarray, dtype=float)), np.float64
+        )
+        if isinstance(surface, np.ndarray):
+            surface = surface.view()
+            surface.flags.writeable = False
+        return surface
 
     @cached_property
     def image(self) -> Image:

@@ -1,5 +1,6 @@
 """From a prepared image, or a histogram, to thresholds."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -7,15 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from thframe.core.arrays import Floats
-from thframe.core.errors import InputError, RecipeError
+from thframe.core.errors import InputError, PluginError, RecipeError
+from thframe.core.evened import Evened
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.policy import decide
 from thframe.core.selection import Side, Task, turned
 from thframe.core.source import Source
+from thframe.core.surface import Surface
 from thframe.fitting.solver import RecipeSolver
 from thframe.pipeline.glance import patches
-from thframe.pipeline.result import Result, Status
+from thframe.pipeline.result import Local, Result, Status
 from thframe.pipeline.settle import side_of
 from thframe.recipe import Recipe
 
@@ -30,13 +33,16 @@ class Counted(NamedTuple):
     inverted: bool = False
     notes: tuple[str, ...] = ()
     image: Image | None = None
+    source: Source | None = None
 
 
 def count(prepared: Source) -> Counted:
     """Count an image that has been through `prepare`."""
     header, image = prepared.header, prepared.load() if prepared.in_memory else None
     about = header.units, header.black is not None, header.notes
-    return Counted(prepared.histogram(), side_of(header), partial(patches, prepared), *about, image)
+    return Counted(
+        prepared.histogram(), side_of(header), partial(patches, prepared), *about, image, prepared
+    )
 
 
 def count_histogram(histogram: Histogram, recipe: Recipe) -> Counted:
@@ -49,8 +55,8 @@ def count_histogram(histogram: Histogram, recipe: Recipe) -> Counted:
     return Counted(histogram, "dark" if recipe.foreground == "dark" else "bright")
 
 
-def select(counted: Counted, recipe: Recipe, seed: int) -> Result:
-    """Run the recipe's selector on the histogram of prepared pixels."""
+def select(counted: Counted, recipe: Recipe, seed: int) -> tuple[Result, Surface | None]:
+    """Run the recipe's selector. A surface is no part of the result, as it holds the image."""
     if not (type(seed) is int or isinstance(seed, np.integer)) or seed < 0:
         raise RecipeError(f"the seed must be a whole number from 0, not {seed!r}")
     seed = int(seed)
@@ -64,9 +70,16 @@ def select(counted: Counted, recipe: Recipe, seed: int) -> Result:
 
     side = turned(counted.foreground, counted.inverted)
     task = Task(counted.histogram, recipe.classes, side, solver, counted.image, sample)
-    selection = decide(recipe.selector, task)
+    if counted.source and recipe.is_local:
+        task.source = _all_known(counted.source, counted.histogram)
+    selection, surface = decide(recipe.selector, task), None
+    if selection.surface is not None and task.source:
+        surface = Surface.of(selection, task.source, side == "bright")
+        if not math.isfinite(surface.median):
+            raise PluginError(f"{recipe.selector.title} returned NaN or infinity as its surface")
+        selection.thresholds = [surface.median]
     status: Status = "fallback" if selection.reason else "ok"
-    return Result(
+    result = Result(
         tuple(selection.thresholds),
         status if selection.thresholds else "no-threshold",
         selection.reason,
@@ -83,3 +96,18 @@ def select(counted: Counted, recipe: Recipe, seed: int) -> Result:
         foreground=counted.foreground,
         notes=counted.notes,
     )
+    if surface:
+        passing = sum(surface.mask.gather(lambda _, tile: int(np.count_nonzero(tile))))
+        counts = counted.histogram.total - passing, passing
+        ends = surface.sample[[len(surface.sample) // 100, -1 - len(surface.sample) // 100]]
+        result.local = Local(counts if side == "bright" else counts[::-1], tuple(ends.tolist()))
+    return result, surface
+
+
+def _all_known(prepared: Source, histogram: Histogram) -> Source:
+    """Return it with what is not finite left out, and with no mask if nothing is."""
+    if isinstance(prepared, Evened):
+        return prepared
+    if histogram.total == prepared.pixels.size:
+        return Source(prepared.header, prepared.pixels, None, prepared.nan_is_left_out)
+    return prepared.finite()

@@ -1,7 +1,7 @@
 """Pictures of results. Nothing here uses pyplot, so it is safe in threads and without a screen."""
 
 from thframe.plot.distribution import histogram
-from thframe.plot.picture import overlay
+from thframe.plot.picture import overlay, surface
 from thframe.plot.raster import thumbnail
 from thframe.plot.sheets import as_png, comparison, save_figure, save_summary, summary
 
@@ -13,5 +13,6 @@ __all__ = [
     "save_figure",
     "save_summary",
     "summary",
+    "surface",
     "thumbnail",
 ]

@@ -106,6 +106,8 @@ def _status_line(result: Result) -> str:
     if not result.thresholds:
         return f"No threshold: {result.reason}"
     line = f"Threshold{'s' * (len(result.thresholds) > 1)} {style.numbers(result.thresholds)}"
+    if result.local:
+        line = f"Local thresholds, with the median {style.numbers(result.thresholds)}"
     return line if result.status == "ok" else f"{line} (fallback: {result.reason})"
 
 
@@ -139,6 +141,8 @@ def _draw_axes(ax: "Axes", bars: Bars, result: Result, log: bool) -> None:
 
 
 def _class_colour(result: Result, label: int) -> tuple[float, float, float]:
+    if result.local:  # no one value has a class
+        return colour(BACKGROUND)
     if len(result.thresholds) > 1:
         return colour(0.7 * raster.class_colours(len(result.thresholds) + 1)[label] + 0.3 * 255)
     is_high = (result.foreground == "bright") != result.inverted
@@ -165,6 +169,9 @@ def _draw_thresholds(ax: "Axes", result: Result, bars: Bars) -> None:
         for n, bounds in enumerate(result.interval.bounds):
             label = None if n else f"{100 * result.interval.level:g}% interval"
             ax.axvspan(*bars.place(tuple(bounds)), color=WARNING, alpha=0.15, lw=0, label=label)
+    if result.local:
+        span = bars.place(result.local.span)
+        ax.axvspan(*span, color=WARNING, alpha=0.15, lw=0, label="98% of the thresholds")
     width = 1.2 if len(result.thresholds) < 12 else 0.4
     for cut in bars.place(result.thresholds):
         ax.axvline(cut, color=WARNING, linewidth=width, linestyle="--")

@@ -9,8 +9,8 @@ from thframe.core.runs import Runs
 from thframe.pipeline.outlines import plane_contours
 from thframe.pipeline.segmentation import Segmentation
 from thframe.plot import raster
-from thframe.plot.style import PLAIN, colour, fitted, new_figure
-from thframe.plot.view import View
+from thframe.plot.style import FONT_SIZE, PLAIN, colour, fitted, new_figure
+from thframe.plot.view import SATURATED, View
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,18 +39,44 @@ def overlay(
     return ax
 
 
-def draw_view(ax: "Axes", view: View, line_width: float = 0.8) -> None:
-    """Draw the pixels and the outline."""
-    from matplotlib.collections import LineCollection
+def surface(
+    segmentation: Segmentation, ax: "Axes | None" = None, *, plane: int | None = None
+) -> "Axes":
+    """Draw the threshold at each pixel, with a colour bar. The options are `overlay`'s."""
+    view = View.of(segmentation, plane=plane, with_surface=True)
+    ax = ax or new_figure(6, min(5 * view.aspect, 7), layout="constrained").add_subplot()
+    draw_surface(ax, view)
+    return ax
 
+
+def draw_surface(ax: "Axes", view: View) -> None:
+    assert view.surface is not None
+    known = view.surface[np.isfinite(view.surface)]
+    low, high = np.quantile(known, [SATURATED, 1 - SATURATED]) if known.size else (0, 1)
+    shown = _draw_pixels(ax, view, view.surface, vmin=low, vmax=high)
+    bar = ax.figure.colorbar(shown, cax=ax.inset_axes((1.02, 0, 0.03, 1)))
+    bar.set_label("Threshold", **PLAIN)
+    bar.ax.tick_params(labelsize=FONT_SIZE - 1)
+
+
+def _draw_pixels(ax: "Axes", view: View, pixels: Any, **options: Any) -> Any:
     rows, columns = view.shape
-    ax.imshow(
-        raster.painted(view),
+    ax.set_axis_off()
+    return ax.imshow(
+        pixels,
         origin="upper",
         extent=(-0.5, columns - 0.5, rows - 0.5, -0.5),
         aspect=view.aspect * columns / rows,
         interpolation="antialiased",
+        **options,
     )
+
+
+def draw_view(ax: "Axes", view: View, line_width: float = 0.8) -> None:
+    """Draw the pixels and the outline."""
+    from matplotlib.collections import LineCollection
+
+    _draw_pixels(ax, view, raster.painted(view))
     if raster.is_outlined(view):
         points, bounds = plane_contours(Runs.of(view.mask))
         points = (points + 0.5) * np.divide(view.shape, view.mask.shape) - 0.5
@@ -58,7 +84,6 @@ def draw_view(ax: "Axes", view: View, line_width: float = 0.8) -> None:
         shade = colour(raster.mask_colour(view))
         width = line_width * np.clip(400 / max(view.shape), 0.6, 1)  # finer for finer detail
         ax.add_collection(LineCollection(lines, colors=[shade], lw=width), autolim=False)
-    ax.set_axis_off()
 
 
 def annotate_view(ax: "Axes", view: View) -> None:

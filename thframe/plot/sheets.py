@@ -12,7 +12,7 @@ from thframe.pipeline.result import Result
 from thframe.pipeline.segmentation import Segmentation
 from thframe.plot import raster, style
 from thframe.plot.distribution import histogram
-from thframe.plot.picture import annotate_view, draw_view
+from thframe.plot.picture import annotate_view, draw_surface, draw_view
 from thframe.plot.style import INK, MUTED, PLAIN, WARNING, axes_at, colour, fitted, new_figure
 from thframe.plot.view import View
 
@@ -27,20 +27,29 @@ FORMATS = ("png", "pdf", "svg", "jpg", "jpeg", "tif", "tiff", "webp")
 # In inches.
 MARGIN = 0.15
 HEADING = 0.3
+COLOUR_BAR = 0.9
 PANEL_HEIGHT, PICTURE_WIDTH, HISTOGRAM_WIDTH = 3.6, 5.2, 4.4
 TILE, TILE_CAPTION, TILE_GAP = 2.5, 0.42, 0.1
 
 
 def summary(shown: Segmentation | Result, title: str = "") -> "Figure":
-    """Return a figure of the overlay beside the histogram; for a result, of the histogram alone."""
-    view = View.of(shown) if isinstance(shown, Segmentation) else None
+    """Return a figure of the overlay, any surface and the histogram; for a result, of the last."""
+    view = (
+        View.of(shown, with_surface=bool(shown.result.local))
+        if isinstance(shown, Segmentation)
+        else None
+    )
     picture_width = min(PANEL_HEIGHT / view.aspect, PICTURE_WIDTH) if view else 0
-    left, top = MARGIN + picture_width + 0.7, MARGIN + HEADING * bool(title)
+    surface_width = picture_width + COLOUR_BAR if view and view.surface is not None else 0
+    left, top = MARGIN + picture_width + surface_width + 0.7, MARGIN + HEADING * bool(title)
     figure = new_figure(left + HISTOGRAM_WIDTH + 2 * MARGIN, top + PANEL_HEIGHT + MARGIN)
     if view:
         ax = axes_at(figure, MARGIN, top, picture_width, PANEL_HEIGHT)
         draw_view(ax, view)
         annotate_view(ax, view)
+    if view and surface_width:
+        ax = axes_at(figure, 2 * MARGIN + picture_width, top, picture_width, PANEL_HEIGHT)
+        draw_surface(ax, view)
     ax = histogram(shown, axes_at(figure, left, top, HISTOGRAM_WIDTH, PANEL_HEIGHT))
     status = 0.08 + 0.16 * len(ax.get_title("left").splitlines())
     box, inch = ax.get_position(), 1 / figure.get_figheight()
@@ -124,7 +133,8 @@ def _draw_tile(ax: "Axes", entry: "Entry") -> None:
     result = entry.result
     details = [] if entry.jaccard is None else [f"Jaccard {entry.jaccard:.3f}"]
     if result.thresholds:
-        details.append(f"t = {style.numbers(result.thresholds, 3)} {result.units}".rstrip())
+        sign = "≈" if result.local else "="
+        details.append(f"t {sign} {style.numbers(result.thresholds, 3)} {result.units}".rstrip())
     if result.status != "ok":
         details.append(result.status)
     write(fitted(" · ".join(details), 1.15 * TILE), 0, 4, color=WARNING if result.reason else MUTED)

@@ -41,6 +41,7 @@ class View:
     aspect: float
     caption: str
     geometry: Geometry | None
+    surface: Array | None = None
 
     @classmethod
     def of(
@@ -49,6 +50,7 @@ class View:
         truth: Any = None,
         plane: int | None = None,
         side: int = SIDE,
+        with_surface: bool = False,
     ) -> "View":
         """Take a plane, counted from 0, at no more than `side` pixels each way."""
         if not isinstance(segmentation, Segmentation):
@@ -86,6 +88,7 @@ class View:
             min(max(stretch * rows / columns, 1 / MOST_ELONGATED), MOST_ELONGATED),
             _caption(window, source),
             source.geometry,
+            cut(np.asarray(segmentation.surface)) if with_surface else None,
         )
 
 

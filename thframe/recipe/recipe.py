@@ -1,6 +1,7 @@
 """A recipe: components in slots, checked to run together."""
 
 import itertools
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import attrs
@@ -58,12 +59,19 @@ class Recipe:
         for part in self.selector.parts():
             if isinstance(part, Selector) and part.uses:
                 self._check_slots(part)
+            if isinstance(part, Selector) and not part.wraps_local:
+                self._check_wraps_no_local(part)
         self._check_scales()
+
+    def _check_wraps_no_local(self, selector: Selector) -> None:
+        for inner in list(selector.parts())[1:]:
+            if isinstance(inner, Selector) and inner.is_local:
+                cause = f"{selector.title} needs one threshold, and {inner.title} gives a surface"
+                raise Fault(cause, "selector")
 
     def _check_scales(self) -> None:
         """Refuse a number that was surely meant in pixels, while a scale is the whole image."""
-        steps = [("prepare", step) for step in self.prepare] + [("refine", s) for s in self.refine]
-        for slot, step in steps:
+        for step in [*self.prepare, *self.selector.parts(), *self.refine]:
             if isinstance(step, PrepareStep) and step.may_set_scale:
                 return
             for name, value, kind in step.quantities():
@@ -72,7 +80,7 @@ class Recipe:
                     raise Fault(
                         f"a bare number is in scales, so {value:g} is {value:g} times the image's "
                         f"{whole}; write {value:g}px for pixels, or put measure-scale first",
-                        *(slot, step.name, name),
+                        *(step.kind, step.name, name),
                     )
 
     def _check_slots(self, selector: Selector) -> None:
@@ -96,6 +104,11 @@ class Recipe:
     @property
     def needs_colour(self) -> bool:
         return self.gray != "luma" or any(step.takes_channels for step in self.prepare)
+
+    @cached_property
+    def is_local(self) -> bool:
+        """Whether it gives each pixel a threshold of its own."""
+        return self.selector.local_part() is not None
 
     def components(self) -> list[Component]:
         """Return every component, those that others wrap included."""

@@ -36,9 +36,12 @@ def thframe_criteria() -> Iterable[type[Component]]:
 
 @hookimpl
 def thframe_selectors() -> Iterable[type[Component]]:
-    from thframe.selectors import SELECTORS
+    from thframe.selectors import selectors
 
-    return SELECTORS
+    yield from selectors()
+    from thframe.local import LOCAL_SELECTORS
+
+    yield from LOCAL_SELECTORS
 
 
 @hookimpl

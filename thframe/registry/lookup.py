@@ -39,6 +39,7 @@ class Registry:
         self._manager.add_hookspecs(hookspecs)
         self._manager.register(builtin, BUILT_IN)
         self._entries: dict[str, dict[str, Registration]] = {kind: {} for kind in KINDS}
+        self._own: dict[str, Iterator[type[Component]]] = {}
         self._collected: set[tuple[str, str]] = set()
         self._origins = {BUILT_IN: BUILT_IN}
         self._problems: list[str] = []
@@ -48,7 +49,7 @@ class Registry:
 
     def find(self, base: type[C], name: str) -> type[C]:
         """Return the component class of this kind and name."""
-        entry = self._collect(base.kind).get(name) or self.entries(base.kind).get(name)
+        entry = self._collect_own(base.kind, name).get(name) or self.entries(base.kind).get(name)
         if entry := entry or self.entries(base.kind).get(name.lower()):
             return entry.component  # type: ignore[return-value]
         others = [kind for kind in KINDS if name in self.entries(kind)]
@@ -114,9 +115,19 @@ class Registry:
             with self._guard(origin, "failed to load"):
                 self.add_plugin(point.load(), origin)
 
+    def _collect_own(self, kind: str, until: str = "") -> dict[str, Registration]:
+        """Take built-ins only as far as the one wanted, so that the rest need not be imported."""
+        with self._lock:
+            if kind not in self._own:
+                self._own[kind] = iter(getattr(builtin, HOOKS[KINDS[kind]])())
+            while until not in self._entries[kind] and (component := next(self._own[kind], None)):
+                self._add(component, BUILT_IN)  # the tests check these, so that no job has to
+            return self._entries[kind]
+
     def _collect(self, kind: str) -> dict[str, Registration]:
         """Call each plugin's hook once, separately, so that a fault is traced to its package."""
         with self._lock:
+            self._collect_own(kind)
             for hook in getattr(self._manager.hook, HOOKS[KINDS[kind]]).get_hookimpls():
                 if (kind, hook.plugin_name) not in self._collected:
                     self._collected.add((kind, hook.plugin_name))
@@ -125,9 +136,7 @@ class Registry:
 
     def _call(self, hook: pluggy.HookImpl, base: type[Component]) -> None:
         origin = self._origins[hook.plugin_name]
-        if origin == BUILT_IN:  # the tests check these, so that no job has to
-            for component in _offered(hook):
-                self._add(component, origin)
+        if origin == BUILT_IN:
             return
         with self._guard(origin, f"failed in {HOOKS[base]}"):
             for component in _offered(hook):

@@ -1,46 +1,23 @@
 """Ways to pick thresholds."""
 
-from thframe.selectors.exact import Exact
-from thframe.selectors.fitted import Intersection, Midpoint, Minimum, Valley
-from thframe.selectors.fuzzy import Huang, Shanbhag
-from thframe.selectors.recursive import Recursive
-from thframe.selectors.robust.verdict import AboveBackground
-from thframe.selectors.robust.weighted import CompressedOtsu, EdgeOtsu
-from thframe.selectors.sahoo import Sahoo
-from thframe.selectors.search import Search
-from thframe.selectors.shape import Intermodes, SmoothedMinimum, Triangle
-from thframe.selectors.statistics import (
-    Fixed,
-    GeneralizedHistogram,
-    Isodata,
-    Mean,
-    Moments,
-    Percentile,
-    ValleyEmphasis,
-)
+from collections.abc import Iterator
 
-SELECTORS = (
-    AboveBackground,
-    CompressedOtsu,
-    EdgeOtsu,
-    Exact,
-    Fixed,
-    GeneralizedHistogram,
-    Huang,
-    Intermodes,
-    Intersection,
-    Isodata,
-    Mean,
-    Midpoint,
-    Minimum,
-    Moments,
-    Percentile,
-    Recursive,
-    Sahoo,
-    Search,
-    Shanbhag,
-    SmoothedMinimum,
-    Triangle,
-    Valley,
-    ValleyEmphasis,
-)
+from thframe.core.selection import Selector
+
+
+def selectors() -> Iterator[type[Selector]]:
+    """Yield the commonest first. The registry stops at the one wanted, which saves imports."""
+    from thframe.selectors.exact import Exact
+
+    yield Exact
+    from thframe.selectors.robust import verdict, weighted
+
+    yield from (verdict.AboveBackground, weighted.CompressedOtsu, weighted.EdgeOtsu)
+    from thframe.selectors import fitted, fuzzy, recursive, sahoo, search, shape, statistics
+
+    yield from (fitted.Intersection, fitted.Midpoint, fitted.Minimum, fitted.Valley)
+    yield from (fuzzy.Huang, fuzzy.Shanbhag, recursive.Recursive, sahoo.Sahoo, search.Search)
+    yield from (shape.Intermodes, shape.SmoothedMinimum, shape.Triangle)
+    yield from (statistics.Fixed, statistics.GeneralizedHistogram, statistics.Isodata)
+    yield from (statistics.Mean, statistics.Moments, statistics.Percentile)
+    yield statistics.ValleyEmphasis

@@ -15,8 +15,8 @@ from thframe.core.sampling import lines, sample
 from thframe.core.source import Source
 from thframe.core.tiled import Tiled
 from thframe.core.units import Length
-from thframe.core.windows import Box
-from thframe.steps.base import Filter, as_light, objects_high, pixels, times
+from thframe.core.windows import Box, shape_of
+from thframe.steps.base import Evening, Filter, as_light, objects_high, pixels, times
 from thframe.steps.coarse import Grid, thumbnail
 from thframe.steps.estimates import background, heights_of, median, percentile, rough_cut
 from thframe.steps.filters import coarse_blur, dilation, gaussian, opening
@@ -31,7 +31,7 @@ TILT_PIXELS = 1 << 16
 
 
 @attrs.frozen(kw_only=True)
-class Flatten(Filter):
+class Flatten(Evening):
     """Subtracts the background: whatever is wider than a window. Dark objects go negative."""
 
     name = "flatten"
@@ -52,7 +52,7 @@ class Flatten(Filter):
     )
 
     def run_on(self, image: Source) -> Source:
-        return Filter.run_on(self, _from_black(as_light(image)) if self.relative else image)
+        return Evening.run_on(self, _from_black(as_light(image)) if self.relative else image)
 
     def header_changes(self, before: Image) -> dict[str, Any]:
         if self.relative:
@@ -60,7 +60,7 @@ class Flatten(Filter):
         black = None if before.black is None else 0.0
         return {"units": f"{before.units or 'value'} - background", "black": black}
 
-    def filter(self, part: Source) -> Tiled:
+    def evened(self, part: Source) -> tuple[Tiled, Tiled]:
         turn = objects_high(part)
         values = turn(part.values).cached()
         width = pixels(part, self.width, NARROWEST_WINDOW)
@@ -97,9 +97,12 @@ class Flatten(Filter):
             sigmas = pixels(part, self.follow, NARROWEST_FOLLOW)
             heights = _without_stains(heights, level, cut, sigmas).cached()
             level = background(sample(heights)).level
+        gain = Tiled.from_function(lambda box: np.ones(shape_of(box), np.int8), values)
+        if self.relative:
+            gain = grid.enlarge(coarse_floor.map(lambda tile: (abs(tile) + light / 2) / 1.5))
         if part.header.foreground == "dark":
-            return heights.pointwise(lambda tile: level - tile)
-        return heights.pointwise(lambda tile: tile - level)
+            return heights.pointwise(lambda tile: level - tile), gain
+        return heights.pointwise(lambda tile: tile - level), gain
 
 
 @attrs.frozen(kw_only=True)

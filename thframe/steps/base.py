@@ -1,6 +1,7 @@
 """What the built-in steps share. They are made of filters that each declare their own halo."""
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, ClassVar
 
 import attrs
@@ -10,7 +11,7 @@ from thframe.core.arrays import Mask
 from thframe.core.image import Image
 from thframe.core.source import Source
 from thframe.core.step import PrepareStep, RefineStep
-from thframe.core.tiled import Tiled
+from thframe.core.tiled import Tiled, together
 
 
 @attrs.frozen(kw_only=True)
@@ -42,6 +43,25 @@ class Filter(TiledPrepareStep):
     def run_on(self, image: Source) -> Source:
         values = image.map_parts("YX" if self.in_planes else image.header.spatial_axes, self.filter)
         return image.with_values(values, **self.header_changes(image.header))
+
+
+@attrs.frozen(kw_only=True)
+class Evening(Filter):
+    """Takes a local level off, and divides by a local gain. The selector `outline` undoes that."""
+
+    def evened(self, part: Source) -> tuple[Tiled, Tiled]:
+        """Return the new values, and the gain."""
+        raise NotImplementedError
+
+    def run_on(self, image: Source) -> Source:
+        if (axes := image.header.spatial_axes) == image.axes:
+            values, gain = self.evened(image)
+        else:
+            both = image.map_parts(axes, lambda part: together(*self.evened(part)))
+            values, gain = (both.pointwise(itemgetter(n)) for n in range(2))
+        evened = image.with_values(values, **self.header_changes(image.header))
+        evened.gains = [gain]
+        return evened
 
 
 @attrs.frozen(kw_only=True)

@@ -13,7 +13,7 @@ from thframe.core.sampling import sample
 from thframe.core.source import Source
 from thframe.core.tiled import Tiled
 from thframe.core.units import Length
-from thframe.steps.base import Filter, objects_high, pixels, times
+from thframe.steps.base import Evening, objects_high, pixels, times
 from thframe.steps.coarse import Grid
 from thframe.steps.estimates import TINY, Heights, heights_of, percentile
 from thframe.steps.filters import gaussian, maximum, opening, slope_squared, wide_dilation
@@ -21,7 +21,7 @@ from thframe.steps.layout import by_pixel
 
 
 @attrs.frozen(kw_only=True)
-class LocalContrast(Filter):
+class LocalContrast(Evening):
     """Divides by the height of the objects nearby, and puts 0 where their outline should be."""
 
     compression: ClassVar[float]
@@ -37,18 +37,19 @@ class LocalContrast(Filter):
     def header_changes(self, before: Image) -> dict[str, Any]:
         return {"units": "local object heights from the outline"}
 
-    def filter(self, part: Source) -> Tiled:
+    def evened(self, part: Source) -> tuple[Tiled, Tiled]:
         values = objects_high(part)(part.values).cached()
         overall = heights_of(values, self.compression)
         values = values.pointwise(lambda tile: tile - overall.level)
         local, least = self.local_heights(values, part, overall)
         sign = -1 if part.header.foreground == "dark" else 1
-        return values.map(partial(by_pixel, "ratios", (least, self.outline, sign)), local)
+        ratios = values.map(partial(by_pixel, "ratios", (least, self.outline, sign)), local)
+        return ratios, local.map(partial(np.maximum, least))
 
 
 @attrs.frozen(kw_only=True)
 class ScaleToPeaks(LocalContrast):
-    """After `flatten`, divides by the height of the nearest object. Cut it with `fixed` at 0."""
+    """After `flatten`, divides by the height of the nearest object. Cut it with `outline`."""
 
     name = "scale-to-peaks"
     compression = 0.5
@@ -84,7 +85,7 @@ class ScaleToPeaks(LocalContrast):
 
 @attrs.frozen(kw_only=True)
 class ScaleToEdges(LocalContrast):
-    """After `flatten`, divides by twice the level of the nearby edges. Cut it with `fixed` at 0."""
+    """After `flatten`, divides by twice the level of the nearby edges. Cut it with `outline`."""
 
     name = "scale-to-edges"
     compression = 1.0

@@ -15,7 +15,6 @@ from thframe.steps.coarse import Grid
 from thframe.steps.layout import along, as_floats, as_volume
 
 NARROWEST_SIGMA = 0.3
-TRUNCATE = 3  # standard deviations
 BLOCKS_PER_RADIUS = 32
 ROUNDING = 1e-9  # so that 0.3 µm reaches three pixels of 0.1 µm
 
@@ -37,9 +36,10 @@ def coarse_blur(values: Tiled, sigmas: Sequence[float], grid: Grid) -> Tiled:
     return gaussian(grid.shrink(values), narrower)
 
 
-def gaussian(values: Tiled, sigmas: Sequence[float]) -> Tiled:
+def gaussian(values: Tiled, sigmas: Sequence[float], truncate: float = 3) -> Tiled:
+    """Return a Gaussian mean, over that many standard deviations each way."""
     weights = [
-        _gaussian_weights(min(sigma, 2 * size))
+        _gaussian_weights(min(sigma, 2 * size), truncate)
         for sigma, size in zip(sigmas, values.shape, strict=True)
     ]
     if not any(halo := [len(half) - 1 for half in weights]):
@@ -47,10 +47,10 @@ def gaussian(values: Tiled, sigmas: Sequence[float]) -> Tiled:
     return values.map(partial(_gaussian, weights), halo=halo)
 
 
-def maximum(values: Tiled, widths: Sequence[float]) -> Tiled:
-    """Return the highest value in a box."""
+def maximum(values: Tiled, widths: Sequence[float], sign: int = 1) -> Tiled:
+    """Return the highest value in a box, or the lowest if `sign` is -1."""
     radii = _radii(widths, values)
-    return values.map(partial(_extremes, radii, (1,)), halo=radii)
+    return values.map(partial(_extremes, radii, (sign,)), halo=radii)
 
 
 def opening(values: Tiled, widths: Sequence[float], sign: int = 1) -> Tiled:
@@ -102,11 +102,11 @@ def _radii(widths: Sequence[float], values: Tiled) -> list[int]:
     ]
 
 
-def _gaussian_weights(sigma: float) -> Floats:
+def _gaussian_weights(sigma: float, truncate: float) -> Floats:
     """Return the weights from the centre out."""
     if sigma < NARROWEST_SIGMA:
         return np.ones(1)
-    weights = np.exp(-0.5 * (np.arange(int(TRUNCATE * sigma + 0.5) + 1) / sigma) ** 2)
+    weights = np.exp(-0.5 * (np.arange(int(truncate * sigma + 0.5) + 1) / sigma) ** 2)
     return weights / (2 * weights.sum() - 1)
 
 

@@ -10,9 +10,12 @@ from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.policy import decide
 from thframe.core.selection import Classes, Selection, Selector, Task
+from thframe.core.source import Source
 from thframe.fitting.solver import RecipeSolver
+from thframe.pipeline.running import Pipeline
 from thframe.recipe import Recipe, load_recipe
 from thframe.testing.expectations import call_twice, close, expect, sample_images
+from thframe.testing.tiling import in_tiles
 
 _SLOTS = {"model": "gaussian", "objective": "hellinger", "optimizer": {"use": "pso", "budget": 500}}
 
@@ -52,7 +55,7 @@ def check_selector(selector: Selector) -> None:
     for classes in accepted:
         recipe = load_recipe({"selector": selector, "classes": classes} | (_SLOTS if fits else {}))
         for image in [*sample_images()[:3], sparse]:
-            _check_thresholds(recipe, image)
+            (_check_surface if recipe.is_local else _check_thresholds)(recipe, image)
 
 
 def _accepts(selector: Selector, classes: Classes) -> bool:
@@ -80,6 +83,23 @@ def _check_thresholds(recipe: Recipe, image: Image) -> None:
         low, high = histogram.values[[0, -1]]
         near = all(low - (high - low) <= t <= high + (high - low) for t in thresholds())
         expect(near, selector, "must return thresholds in the image's units, not bin indices")
+
+
+def _check_surface(recipe: Recipe, image: Image) -> None:
+    pipeline, counted = Pipeline(recipe), ... if image.valid is None else image.valid
+    whole = call_twice(
+        recipe.selector, lambda: pipeline.segment(Source.of(image)).surface, image.pixels
+    )
+    expect(
+        np.isfinite(whole[counted]).all(),
+        recipe.selector,
+        "returned NaN or infinity in its surface",
+    )
+    tiled = pipeline.segment(in_tiles(image, (23, 29))).surface
+    are_alike = np.allclose(tiled, whole, rtol=1e-6, atol=0, equal_nan=True)
+    expect(
+        are_alike, recipe.selector, "gives another surface in tiles; widen the halo of its `map`"
+    )
 
 
 def _arrays(histogram: Histogram, image: Image) -> tuple[np.ndarray, ...]:

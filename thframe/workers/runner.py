@@ -9,6 +9,7 @@ from thframe.core.errors import ThframeError
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.source import Source
+from thframe.core.surface import Surface
 from thframe.pipeline.label import Labelling
 from thframe.pipeline.pooling import Contribution
 from thframe.pipeline.result import Result
@@ -32,6 +33,7 @@ class Runner:
     ) -> None:
         self.source = Source.of(source) if isinstance(source, Image) else source
         self.recipe, self._interval = recipe, interval
+        self._surface: Surface | None = None
 
     def run(self, seed: int, per: Per = "file", shared: Result | None = None) -> Any:
         """Return an image's `Segmentation` or a histogram's `Result`, by `shared` if given."""
@@ -66,15 +68,20 @@ class Runner:
             return self.run(seed), time.perf_counter() - start
         prepared, preparing = self._prepared
         start = time.perf_counter() - preparing
-        return Pipeline(self.recipe, seed).select(prepared), time.perf_counter() - start
+        result, self._surface = Pipeline(self.recipe, seed).select(prepared)
+        return result, time.perf_counter() - start
 
     def apply(self, result: Result) -> Segmentation:
-        """Return the segmentation for what `threshold` found."""
+        """Return the segmentation for what `threshold` found last."""
         assert isinstance(self.source, Source)
-        return Segmentation(self.source, [result], Labelling(result, self._prepared[0]))
+        return Segmentation(
+            self.source, [result], Labelling(result, self._prepared[0], self._surface)
+        )
 
     def replay(self, thresholds: Iterable[float]) -> Segmentation:
         """Return the segmentation of a finished run, without searching again."""
+        if self.recipe.is_local:  # its surface was not kept
+            return self.apply(self.threshold(0)[0])
         histogram, found = self.prepared.histogram(), tuple(thresholds)
         result = Result(found, "ok", "", histogram, self.recipe, 0, "", None, (), {}, False)
         result.foreground = side_of(self._prepared[0].header)

@@ -76,12 +76,12 @@ class Scorer:
             gap=lambda: self._gap(result),
             gray=(example.gray or self._runner.prepared.finite()) if has_pixels else None,
             segment=segment if has_pixels else None,
-            has_steps=bool(self._recipe.prepare or self._recipe.refine),
+            has_steps=bool(self._recipe.prepare or self._recipe.refine or result.local),
             truth=example.truth,
             crossings=example.crossings,
             cache=example.cache if example.gray or not has_pixels else {},
         )
-        known = self._scores.setdefault(result.thresholds, {})
+        known = {} if result.local else self._scores.setdefault(result.thresholds, {})
         for metric in self._metrics:
             if not (metric.follows_thresholds and metric.name in known):
                 known[metric.name] = _checked_score(metric, run)

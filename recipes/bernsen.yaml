@@ -1,0 +1,3 @@
+description: Bernsen's local threshold.
+foreground: dark
+selector: bernsen

@@ -1,0 +1,3 @@
+description: Bradley and Roth's local threshold.
+foreground: dark
+selector: bradley

@@ -1,0 +1,2 @@
+description: Cuts at the median of the window around each pixel.
+selector: local-median

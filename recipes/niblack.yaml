@@ -1,0 +1,3 @@
+description: Niblack's local threshold.
+foreground: dark
+selector: niblack

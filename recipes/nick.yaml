@@ -1,0 +1,3 @@
+description: The local threshold NICK, for pale pages.
+foreground: dark
+selector: nick

@@ -1,0 +1,3 @@
+description: Phansalkar's local threshold, for dim images.
+foreground: dark
+selector: phansalkar

@@ -1,0 +1,3 @@
+description: Sauvola's local threshold, for pages.
+foreground: dark
+selector: sauvola

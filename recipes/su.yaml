@@ -1,0 +1,3 @@
+description: Su, Lu and Tan's local threshold, for stained pages.
+foreground: dark
+selector: su

@@ -1,0 +1,3 @@
+description: Wolf and Jolion's local threshold, for text of any contrast.
+foreground: dark
+selector: wolf

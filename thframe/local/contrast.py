@@ -1,0 +1,90 @@
+"""Methods that look at a window's extremes, and mark nothing where there is no contrast."""
+
+import math
+from functools import partial
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Floats
+from thframe.core.component import option
+from thframe.core.criterion import ClassCosts
+from thframe.core.histogram import Histogram
+from thframe.core.source import Source
+from thframe.core.surface import flat
+from thframe.core.tiled import Tiled
+from thframe.criteria.clustering import Otsu
+from thframe.local.base import Shades, WindowSelector
+from thframe.local.combinators import where_seeded
+from thframe.local.mean_and_spread import Sauvola
+from thframe.local.window import radii_of, window_surface
+from thframe.steps.filters import maximum
+from thframe.steps.layout import by_pixel
+
+
+@attrs.frozen(kw_only=True)
+class Bernsen(WindowSelector):
+    """Cuts midway between the window's least and greatest value (Bernsen 1986)."""
+
+    name = "bernsen"
+
+    contrast: float = option(
+        15.0, "A window with less, in 255ths of the range, is background.", minimum=0, maximum=255
+    )
+
+    def of_part(self, part: Source, window: float | str, shades: Shades) -> Tiled:
+        least = self.contrast * shades.span / 255 * (1 - 1e-6)
+        middle = partial(by_pixel, "midrange", (least, shades.never))
+        widths = [2 * radius + 1 for radius in radii_of(part, window)]
+        return maximum(part.values, widths).map(middle, maximum(part.values, widths, sign=-1))
+
+
+@attrs.frozen(kw_only=True)
+class ISauvola(Sauvola):
+    """Keeps Sauvola's regions that hold a pixel of high contrast (Hadjadj and others 2016)."""
+
+    name = "isauvola"
+
+    def of_part(self, part: Source, window: float | str, shades: Shades) -> Tiled:
+        surface = Sauvola.of_part(self, part, window, shades)
+        never = flat(part.float_type(shades.never), part)
+        return where_seeded(part, surface, _high_contrast(part, shades), never, shades.sign < 0)
+
+
+@attrs.frozen(kw_only=True)
+class Su(WindowSelector):
+    """Cuts at m + s/2 of the window's pixels of high contrast (Su, Lu and Tan 2010).
+
+    A window with too few of them is background.
+    """
+
+    name = "su"
+
+    edges: int | None = option(
+        None, "How many are enough; by default as many as lie across the window.", minimum=1
+    )
+
+    def of_part(self, part: Source, window: float | str, shades: Shades) -> Tiled:
+        def formula(mean: Floats, deviation: Floats) -> Floats:
+            deviation *= shades.sign / 2
+            mean += deviation
+            return np.where(np.isnan(mean), shades.never, mean)
+
+        radii, edges = radii_of(part, window), _high_contrast(part, shades)
+        fewest = self.edges or math.prod(2 * radius + 1 for radius in radii[1:])
+        return window_surface(part, radii, shades.histogram, formula, counted=edges, fewest=fewest)
+
+
+def _high_contrast(part: Source, shades: Shades) -> Tiled:
+    """Return where (max − min) / (max + min) of the 3 × 3 pixels is above Otsu's threshold."""
+    widths = [1, 3, 3][-len(part.shape) :]
+    highest, lowest = maximum(part.values, widths), maximum(part.values, widths, sign=-1)
+    levels = partial(by_pixel, "contrast_levels", (shades.ink, shades.span * 1e-7))
+    contrast = highest.map(lambda *tiles: levels(*tiles).astype(np.uint8), lowest).cached()
+    histograms = contrast.gather(lambda _, tile: Histogram.of(tile))
+    histogram = sum(histograms, next(histograms))
+    histogram = histogram.between(1, 255)
+    cut = 255
+    if len(histogram.values) > 1:
+        cut = histogram.values.item(ClassCosts(Otsu(), histogram).of_halves().argmin())
+    return contrast.pointwise(lambda tile: tile > cut)

@@ -1,0 +1,90 @@
+"""Cut at the level around each pixel, or a fixed distance beyond it."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import attrs
+import numpy as np
+
+from thframe.core.arrays import Array, Floats, Mask
+from thframe.core.compiling import kernels
+from thframe.core.component import option
+from thframe.core.source import Source
+from thframe.core.tiled import Tiled
+from thframe.core.windows import Box, origin_of, shape_of
+from thframe.local.base import Shades, WindowSelector
+from thframe.local.window import over_windows, radii_of, window_surface
+from thframe.steps.filters import gaussian
+from thframe.steps.layout import as_volume
+
+
+@attrs.frozen(kw_only=True)
+class LocalLevel(WindowSelector):
+    offset: float = option(0.0, "How far beyond that level objects are, in the image's units.")
+
+    def level(self, part: Source, radii: Sequence[int], shades: Shades) -> Tiled:
+        raise NotImplementedError
+
+    def of_part(self, part: Source, window: float | str, shades: Shades) -> Tiled:
+        level, shift = self.level(part, radii_of(part, window), shades), shades.sign * self.offset
+        return level.map(lambda tile: tile - shift) if shift else level
+
+
+@attrs.frozen(kw_only=True)
+class LocalMean(LocalLevel):
+    """Cuts at the window's mean, as OpenCV's `adaptiveThreshold` does."""
+
+    name = "local-mean"
+
+    def level(self, part: Source, radii: Sequence[int], shades: Shades) -> Tiled:
+        return window_surface(part, radii, shades.histogram, np.asarray, spread=False)
+
+
+@attrs.frozen(kw_only=True)
+class LocalGaussian(LocalLevel):
+    """Cuts at a Gaussian mean whose standard deviation is a sixth of the window less one pixel."""
+
+    name = "local-gaussian"
+
+    def level(self, part: Source, radii: Sequence[int], shades: Shades) -> Tiled:
+        # From the median, so that an offset costs no digits. The last term outweighs the rounding,
+        # which would otherwise decide the class of a flat window.
+        middle, eps = float(shades.histogram.quantile(0.5)), np.finfo(part.float_type).eps
+        centred = part.values.pointwise(lambda tile: tile - middle)
+        blurred = gaussian(centred, [radius / 3 for radius in radii], truncate=4)
+        return blurred.map(lambda tile: tile + 16 * eps * np.abs(tile) + middle)
+
+
+@attrs.frozen(kw_only=True)
+class LocalMedian(LocalLevel):
+    """Cuts at the window's median."""
+
+    name = "local-median"
+
+    def level(self, part: Source, radii: Sequence[int], shades: Shades) -> Tiled:
+        medians = partial(_medians, shades.histogram.values, part.float_type, radii)
+        return over_windows(medians, radii, *part.arrays)
+
+
+def _medians(
+    levels: Array,
+    dtype: type,
+    radii: Sequence[int],
+    wanted: Box,
+    tile: Array,
+    valid: Mask | None = None,
+) -> Floats:
+    if tile.dtype.kind == "u" and tile.itemsize <= 2:
+        ranks = levels.searchsorted(np.arange(int(levels[-1]) + 1)).take(tile, mode="clip")
+    else:
+        ranks = np.minimum(levels.searchsorted(tile), len(levels) - 1)
+    ranks = as_volume(ranks if valid is None else np.where(valid, ranks, -1))
+    found = np.empty((1, *shape_of(wanted))[-3:], np.int32)
+    kernels("local.window").median(
+        found,
+        np.ascontiguousarray(ranks.swapaxes(1, 2), np.int32),
+        len(levels),
+        (0, *origin_of(wanted))[-3:],
+        (0, *radii)[-3:],
+    )
+    return levels.astype(dtype).take(found).reshape(shape_of(wanted))
