@@ -112,8 +112,8 @@ def test_an_edge_that_every_patch_misses_still_makes_two_classes(rng):
 @pytest.mark.parametrize(
     "draw",
     [
-        lambda rng: rng.normal(rng.choice([80, 140], (200, 200)), 10),
-        lambda rng: rng.normal(100 + 200 * rng.exponential(1, (200, 200)) ** 2 / 20, 5),
+        lambda rng: rng.normal(np.kron(rng.choice([80, 140], (70, 70)), np.ones((3, 3))), 15),
+        lambda rng: np.kron(rng.gamma(5, 10, (70, 70)).clip(0, 110), np.ones((3, 3))),
     ],
 )
 def test_unrelated_pixels_are_no_noise_if_they_have_two_classes_or_a_long_tail(rng, draw):

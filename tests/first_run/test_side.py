@@ -8,7 +8,7 @@ from first_run import scenery
 from first_run.scenery import ellipse, jaccard, nuclei, page
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import ndimage
+from scipy import ndimage, spatial
 
 import thframe
 from thframe.cli import main
@@ -29,6 +29,24 @@ def cracked(rng):
     return 120 + 10 * scenery.texture(rng, crack.shape, 3) - 25 * crack
 
 
+def islands(rng):
+    """Dark discs of one level that cover half of the field, up to its border."""
+    y, x = np.indices((240, 240))
+    inside = np.hypot(y % 12 - 5.5, x % 12 - 5.5) < 4.8
+    return rng.normal(ndimage.gaussian_filter(200 - 100.0 * inside, 1), 3)
+
+
+def membranes(rng):
+    """A stained net, whose dark cells are convex."""
+    centres = spatial.KDTree(rng.uniform(0, 300, (60, 2)))
+    first, second = centres.query(np.indices((300, 300)).transpose(1, 2, 0), 2)[0].T
+    return rng.poisson(100 + 500 * np.exp(-(((second - first) / 4) ** 2)))
+
+
+def dark_sheet(rng):
+    return rng.normal(200 - 100 * np.pad(np.ones((200, 200)), 45), 4)
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(
     ("draw", "expected"),
@@ -39,6 +57,10 @@ def cracked(rng):
         (lone_spot, "dark"),
         (lambda rng: -lone_spot(rng), "bright"),
         (cracked, "dark"),
+        (islands, "dark"),
+        (membranes, "bright"),
+        (dark_sheet, "dark"),
+        (lambda rng: scenery.texture(rng, (400, 400), 4), "dark"),
         (lambda rng: rng.poisson(50, (200, 200)), "bright"),
     ],
 )
