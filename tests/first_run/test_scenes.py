@@ -132,3 +132,9 @@ def test_a_blurred_halo_adds_no_edges_of_its_own(rng):
     halo = ndimage.gaussian_filter(truth * 250.0, 12)
     found = thframe.segment(rng.normal(20 + ndimage.gaussian_filter(150.0 * truth, 1) + halo, 0.3))
     assert jaccard(found.mask, truth) > 0.85
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_flat_colour_has_no_clearest_channel():
+    result = thframe.threshold(np.full((80, 80, 3), (1, 2, 3), np.uint8))
+    assert (result.status, result.notes) == ("no-threshold", ())

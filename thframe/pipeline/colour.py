@@ -32,6 +32,8 @@ def overlaps(image: Source) -> Floats:
     grays = np.vstack([luma(both), both.T]).astype(np.float64)
     grays -= grays.min(axis=1, keepdims=True)
     spans = grays.max(axis=1)
+    if not spans.any():
+        return np.zeros(len(CHANNELS))
     grays /= np.where(spans, spans, 1)[:, None]
     a, b = grays[:, : len(pixels)], grays[:, len(pixels) :]
     centred = a - a.mean(axis=1, keepdims=True)
