@@ -57,6 +57,7 @@ def dark_sheet(rng):
         (lone_spot, "dark"),
         (lambda rng: -lone_spot(rng), "bright"),
         (cracked, "dark"),
+        (lambda rng: rng.normal(np.repeat([50, 150], 300), 8, (600, 600)), "bright"),
         (islands, "dark"),
         (membranes, "bright"),
         (dark_sheet, "dark"),

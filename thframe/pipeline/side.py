@@ -21,7 +21,7 @@ WEIGHTS = {
     "border": 5.5,
     "texture": 4.5,
 }
-DOUBT = 0.3  # weaker evidence than this leaves the side bright
+DOUBT = 0.5  # weaker evidence than this leaves the side bright
 MOST_BLOCKS = 12_000
 FAR = 4  # blocks to those that count as the surroundings
 
@@ -52,7 +52,9 @@ def votes(gray: Source) -> dict[str, float]:
     return {
         # Objects vary more than a background does, however much of the field they cover.
         "tails": _balance((highest - high) / unit, (low - lowest) / unit),
-        "extremes": _extremes(strip),
+        "extremes": _extremes(
+            strip, (known.clip(*sorted([lowest, highest])).mean() - middle) / unit
+        ),
         "convexity": _convexity(strip.clip(-REACH, REACH, out=strip), step),
         "packing": _packing(strip, step),
         "border": 0 if small is None else _border(in_units(small, middle, unit)),
@@ -82,11 +84,13 @@ def _signs(values: Floats) -> Floats:
     return np.subtract(values > 1e-6, values < -1e-6, dtype=np.float32)
 
 
-def _extremes(blocks: Floats) -> float:
+def _extremes(blocks: Floats, mean: float) -> float:
     """A lone small object moves nothing else. It spans two blocks, as a hot pixel does not."""
     bright = np.fmax.reduce(np.minimum(blocks[1:], blocks[:-1]), None, initial=0)
     dark = np.fmin.reduce(np.maximum(blocks[1:], blocks[:-1]), None, initial=0)
-    return _balance(bright, -dark)
+    # Of two equal classes the median falls in either, but the mean lies between them.
+    lean = abs(_balance(max(bright - mean, 0), max(mean - dark, 0))) / 0.1
+    return _balance(bright, -dark) * min(lean, 1)
 
 
 def _convexity(blocks: Floats, step: int) -> float:
