@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
@@ -37,6 +37,7 @@ def test_the_layout_does_not_matter(name):
 
 
 @settings(max_examples=25)
+@example(np.array([2**63 - 1, 0, *[-1] * 10]), "bright")
 @given(
     arrays.arrays(
         st.sampled_from(["u1", "i1", "u2", "i4", "i8", "u8", "f2", "f4", "f8"]),

@@ -8,14 +8,15 @@ import numpy as np
 
 from thframe.core.arrays import Array, Floats, Mask
 from thframe.core.blocks import from_tiles, packed, stored
+from thframe.core.compiling import kernels, worth_compiling
 from thframe.core.sampling import ascending, sample
 from thframe.core.selection import Selection
 from thframe.core.source import Source
 from thframe.core.tiled import Tiled, together
 from thframe.core.windows import Box, shape_of
 
-#: A larger surface is summed up by a grid with about this many of its pixels, or a few times more.
-SAMPLED_PIXELS = 1 << 16
+#: A surface of over `EXACT_PIXELS` is summed up by a grid with about `SAMPLED_PIXELS` of them.
+EXACT_PIXELS, SAMPLED_PIXELS = 1 << 18, 1 << 15
 
 
 class Surface(NamedTuple):
@@ -67,7 +68,13 @@ def passes(
     out: Mask | None = None,
 ) -> Mask:
     """Return the pixels that are above the surface, or else those at or below it."""
-    mask = (np.greater if is_high else np.less_equal)(pixels, surface, out=out)
+    mask = np.empty(pixels.shape, bool) if out is None else out
+    arrays = mask, pixels, surface
+    is_plain = all(a.flags.carray for a in arrays) and surface.dtype == np.float32
+    if is_plain and pixels.dtype in (np.uint8, np.uint16) and worth_compiling(mask.size * 2e-10):
+        kernels("core.surface").compare(*(array.ravel() for array in arrays), is_high)
+    else:
+        (np.greater if is_high else np.less_equal)(pixels, surface, out=mask)
     if valid is not None:
         mask &= valid
     return mask
@@ -76,7 +83,8 @@ def passes(
 def _scan(arrays: Tiled, is_high: bool) -> tuple[Tiled, Floats]:
     """Go once over a surface, its pixels and which of them are valid."""
     # An odd step, so as not to fall in with patterns that repeat after a power of two.
-    step = int((arrays.size / SAMPLED_PIXELS) ** (1 / len(arrays.shape))) // 2 * 2 + 1
+    step = int((arrays.size / SAMPLED_PIXELS) ** (1 / len(arrays.shape))) | 1
+    step = step if arrays.size > EXACT_PIXELS else 1
     whole = np.empty(arrays.shape, bool) if arrays.backend.in_memory else None
 
     def on_tile(box: Box, tiles: tuple[Array, ...]) -> tuple[Callable[[], Mask] | None, Floats]:

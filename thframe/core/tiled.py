@@ -212,6 +212,18 @@ class Mosaic:
         return np.ones(shape, bool) if like.dtype == bool else np.empty(shape, like.dtype)
 
 
+def over_windows(function: Callable[..., Any], radii: Sequence[int], *arrays: Tiled) -> Tiled:
+    """Do as `Tiled.map`, but the function is first told the box that is wanted of its tiles."""
+    shape = arrays[0].shape
+
+    def call(box: Box) -> Call:
+        read = grown(box, radii, shape)
+        return Call(partial(function, inside(box, read)), [(array, read) for array in arrays])
+
+    halo = [max(array.halo[axis] for array in arrays) + r for axis, r in enumerate(radii)]
+    return Tiled(shape, call, arrays, halo=halo)
+
+
 def together(*arrays: Tiled) -> Tiled:
     """Return one array whose tiles are tuples of these arrays' tiles."""
     if all(tiled.array is not None for tiled in arrays):

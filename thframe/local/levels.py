@@ -10,10 +10,10 @@ from thframe.core.arrays import Array, Floats, Mask
 from thframe.core.compiling import kernels
 from thframe.core.component import option
 from thframe.core.source import Source
-from thframe.core.tiled import Tiled
+from thframe.core.tiled import Tiled, over_windows
 from thframe.core.windows import Box, origin_of, shape_of
 from thframe.local.base import Shades, WindowSelector
-from thframe.local.window import over_windows, radii_of, window_surface
+from thframe.local.window import radii_of, window_surface
 from thframe.steps.filters import gaussian
 from thframe.steps.layout import as_volume
 

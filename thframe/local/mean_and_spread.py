@@ -9,6 +9,7 @@ from thframe.core.source import Source
 from thframe.core.tiled import Tiled
 from thframe.local.base import Shades, WindowSelector
 from thframe.local.window import radii_of, window_surface
+from thframe.steps.layout import by_pixel
 
 
 @attrs.frozen(kw_only=True)
@@ -51,9 +52,7 @@ class Sauvola(Formula):
     r: float | None = option(None, "R; by default half of the range that the values use.", above=0)
 
     def threshold(self, mean: Floats, deviation: Floats, span: float) -> Floats:
-        deviation *= self.k / (self.r or span / 2)
-        deviation += 1 - self.k
-        return np.multiply(mean, deviation, out=mean)
+        return by_pixel("sauvola", (1 - self.k, self.k / (self.r or span / 2)), mean, deviation)
 
 
 @attrs.frozen(kw_only=True)
@@ -88,12 +87,7 @@ class Nick(Formula):
     k: float = option(-0.2, "From -0.2, for little noise, to -0.1.", minimum=-1, maximum=1)
 
     def threshold(self, mean: Floats, deviation: Floats, span: float) -> Floats:
-        deviation /= span  # or the squares of extreme values would overflow
-        deviation *= deviation
-        deviation += np.square(mean / span)
-        np.sqrt(deviation, out=deviation)
-        deviation *= self.k * span
-        return np.add(mean, deviation, out=mean)
+        return by_pixel("nick", (self.k * span, 1 / span), mean, deviation)
 
 
 @attrs.frozen(kw_only=True)

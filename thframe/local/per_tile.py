@@ -71,7 +71,7 @@ class PerTile(LocalSelector):
             never = (
                 task.histogram.values[-1]
                 if task.foreground == "bright"
-                else task.histogram.values[0] - 1
+                else float(task.histogram.values[0]) - 1
             )
             found[0][np.isnan(found[0])] = next(iter(overall.thresholds), never)
         coarse = Tiled.of(found[0].astype(image.float_type), backend=image.pixels.backend)
@@ -111,10 +111,10 @@ def _tiles_of(image: Source, grid: Grid) -> Iterator[tuple[Shape, Image]]:
 
 def _two_classes(histogram: Histogram) -> tuple[float, float] | None:
     """Return the means on the two sides of Otsu's cut, if they are well apart."""
-    if len(histogram.values) < 2:
+    values, counts = histogram.values.astype(np.float64), histogram.counts
+    if not (span := values[-1] - (origin := values[0])):
         return None
-    origin, span = float(histogram.values[0]), float(histogram.values[-1] - histogram.values[0])
-    position, counts = (histogram.values - histogram.values[0]) / span, histogram.counts
+    position = (values - origin) / span
     cut = 1 + ClassCosts(Otsu(), Histogram.from_levels(position, counts)).of_halves().argmin()
     low, high = (position[s] @ counts[s] / counts[s].sum() for s in (np.s_[:cut], np.s_[cut:]))
     offsets = position - np.where(np.arange(len(position)) < cut, low, high)

@@ -3,17 +3,16 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from thframe.core.arrays import Array, Floats, Mask
 from thframe.core.compiling import kernels
 from thframe.core.histogram import Histogram
-from thframe.core.plan import Call
 from thframe.core.source import Source
-from thframe.core.tiled import Tiled
-from thframe.core.windows import Box, grown, inside, shape_of
+from thframe.core.tiled import Tiled, over_windows
+from thframe.core.windows import Box, shape_of
 from thframe.steps.base import pixels
 from thframe.steps.filters import ROUNDING
 from thframe.steps.layout import as_volume
@@ -27,18 +26,6 @@ def radii_of(part: Source, window: float | str) -> list[int]:
     """Return how far a window reaches from its centre along each axis. An even one grows by 1."""
     sides = zip(pixels(part, window), part.shape, strict=True)
     return [min(int(side + ROUNDING) // 2, size - 1) for side, size in sides]
-
-
-def over_windows(function: Callable[..., Any], radii: Sequence[int], *arrays: Tiled) -> Tiled:
-    """Do as `Tiled.map`, but the function is first told the box that is wanted of its tiles."""
-    shape = arrays[0].shape
-
-    def call(box: Box) -> Call:
-        read = grown(box, radii, shape)
-        return Call(partial(function, inside(box, read)), [(array, read) for array in arrays])
-
-    halo = [max(array.halo[axis] for array in arrays) + r for axis, r in enumerate(radii)]
-    return Tiled(shape, call, arrays, halo=halo)
 
 
 class Coding(NamedTuple):
@@ -91,7 +78,10 @@ def window_surface(
     coding = Coding.of(part, histogram, radii)
     statistics = partial(_statistics, coding, radii, fewest, part.float_type, spread)
     masks = part.arrays[1:] if counted is None else (counted,)
-    return over_windows(lambda *given: formula(*statistics(*given)), radii, part.pixels, *masks)
+    surface = over_windows(lambda *given: formula(*statistics(*given)), radii, part.pixels, *masks)
+    if part.pixels.array is not None and not coding.step and not masks and len(radii) == 2:
+        surface.halo = radii[0] // 4, 0  # such a halo is only added up, so tiles can stay small
+    return surface
 
 
 def _statistics(
@@ -112,10 +102,12 @@ def _statistics(
     planes = [codes, codes.astype(np.int64) ** 2 if deep and spread else None, counts]
     if deep:  # the planes of a window are then summed as a difference
         planes = [each if each is None else _running_sums(each) for each in planes]
-    most = coding.most ** (1 + spread) * math.prod(2 * radius + 1 for radius in radii)
+    pixels_in_window = math.prod(2 * radius + 1 for radius in radii)
+    most = coding.most ** (1 + spread) * pixels_in_window
     whole = np.int32 if most < 2**31 else np.int64  # of which a vector holds twice as many
     # Half a step keeps a flat window's pixels at or under their mean, though they were rounded.
     scale = coding.origin + coding.step / 2, float(coding.step or 1), float(fewest)
+    is_small = not coding.step and coding.most * pixels_in_window < 2**24
     for z, mean, deviation in zip(range(box[0].start, box[0].stop), means, deviations, strict=True):
         first, last = max(z - deep, 0), min(z + deep + 1, len(codes))
         sums = (p if p is None else p[last] - p[first] if deep else p[z] for p in planes)
@@ -129,6 +121,7 @@ def _statistics(
             corner,
             (high, wide),
             scale,
+            is_small,
         )
     return tuple(each.reshape(shape_of(wanted)) for each in (means, deviations)[: 1 + spread])
 

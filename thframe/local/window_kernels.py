@@ -49,14 +49,22 @@ def _means(out: Floats, before: Integers, after: Integers, weights: Floats, orig
 
 
 @kernel()
+def _small_means(out: Floats, before: Integers, after: Integers, numbers: Floats) -> None:
+    for x in range(len(out)):
+        out[x] = out.dtype.type(before.dtype.type(after[x] - before[x])) / numbers[x]
+
+
+@kernel()
 def _deviations(out: Floats, running: Any, numbers: Floats, weights: Floats) -> None:
     before, after, squares_before, squares_after = running
-    whole, real = before.dtype.type, out.dtype.type
+    whole = before.dtype.type
     for x in range(len(out)):
         total = np.float64(whole(after[x] - before[x]))
         squares = np.float64(whole(squares_after[x] - squares_before[x]))
         # In a flat window both products are one number, so they round alike.
-        out[x] = np.sqrt(real(max(numbers[x] * squares - total * total, 0.0))) * real(weights[x])
+        out[x] = max(numbers[x] * squares - total * total, 0.0)
+    for x in range(len(out)):  # apart, as a vector holds twice as many of these
+        out[x] = np.sqrt(out[x]) * weights[x]
 
 
 @kernel()
@@ -71,18 +79,21 @@ def mean_and_deviation(
     corner: tuple[int, int],
     radii: tuple[int, int],
     scale: tuple[float, float, float],
+    is_small: bool,
 ) -> None:
     """Fill in the mean, and unless it is empty the standard deviation, from a corner of a plane.
 
     Each element of `codes` is the sum of `depth` pixels, or of `counts` if that is given, and of
     `squares` the sum of their squares. A code stands for `origin + step * code`. A window with
     fewer than `fewest` pixels has NaN. `columns` is three rows of zeros, of a type for the sums.
+    `is_small` says that codes are the values, and that single precision holds their sums.
     """
     (rows, width), (top, left), (high, wide) = codes.shape, corner, radii
     origin, step, fewest = scale
     running = np.zeros((3, width + 2 * wide + 1), columns.dtype)
     ends = [(running[n, left:], running[n, left + 2 * wide + 1 :]) for n in range(3)]
     numbers, weights, rows_before = np.empty(means.shape[1]), np.empty(means.shape[1]), 0
+    narrow = np.empty((2, means.shape[1]), means.dtype)  # the weights and the numbers
     first, no_codes = max(top - high, 0), np.zeros_like(codes[0])
     for centre in range(first - high, top + len(means)):
         new, old = centre + high, centre - high - 1
@@ -105,11 +116,15 @@ def mean_and_deviation(
             _windows(numbers, *ends[2])
             for x in range(len(weights)):
                 weights[x] = step / numbers[x] if numbers[x] >= fewest else np.nan
+                narrow[0, x], narrow[1, x] = weights[x], step / weights[x]
         _accumulate(running[0], columns[0], wide)
-        _means(means[centre - top], ends[0][0], ends[0][1], weights, origin)
+        if is_small:
+            _small_means(means[centre - top], ends[0][0], ends[0][1], narrow[1])
+        else:
+            _means(means[centre - top], ends[0][0], ends[0][1], weights, origin)
         if len(deviations):
             _accumulate(running[1], columns[1], wide)
-            _deviations(deviations[centre - top], ends[0] + ends[1], numbers, weights)
+            _deviations(deviations[centre - top], ends[0] + ends[1], numbers, narrow[0])
 
 
 @kernel()

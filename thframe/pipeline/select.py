@@ -16,6 +16,7 @@ from thframe.core.policy import decide
 from thframe.core.selection import Side, Task, turned
 from thframe.core.source import Source
 from thframe.core.surface import Surface
+from thframe.core.windows import whole
 from thframe.fitting.solver import RecipeSolver
 from thframe.pipeline.glance import patches
 from thframe.pipeline.result import Local, Result, Status
@@ -97,7 +98,8 @@ def select(counted: Counted, recipe: Recipe, seed: int) -> tuple[Result, Surface
         notes=counted.notes,
     )
     if surface:
-        passing = sum(surface.mask.gather(lambda _, tile: int(np.count_nonzero(tile))))
+        boxes = [whole(surface.mask.shape)] if surface.mask.backend.in_memory else None
+        passing = sum(surface.mask.gather(lambda _, tile: int(np.count_nonzero(tile)), boxes))
         counts = counted.histogram.total - passing, passing
         ends = surface.sample[[len(surface.sample) // 100, -1 - len(surface.sample) // 100]]
         result.local = Local(counts if side == "bright" else counts[::-1], tuple(ends.tolist()))

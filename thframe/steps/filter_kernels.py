@@ -69,26 +69,29 @@ def _greater(out: Floats, a: Floats, b: Floats, sign: Number) -> None:
 
 
 @kernel()
-def maximum_across(values: Floats, radius: int, sign: Number) -> Floats:
-    """Return the running maximum of `sign * values` along the middle axis (van Herk 1992)."""
+def maximum_across(values: Floats, radius: int, sign: Number, start: int, stop: int) -> Floats:
+    """Return the running maximum of `sign * values` over a span of the middle axis.
+
+    It takes three comparisons a pixel, whatever the radius (van Herk 1992).
+    """
     before, size, after = values.shape
     width, one = 2 * radius + 1, values.dtype.type(1)
-    out = np.empty_like(values)
+    out = np.empty((before, stop - start, after), values.dtype)
     nothing = np.full(after, -np.inf, values.dtype)
     tails, heads = np.empty((width, after), values.dtype), np.empty((2, after), values.dtype)
     for b in range(before):
-        for first in range(-radius, size - radius, width):
+        for first in range(start - radius, stop - radius, width):
             tail = nothing
             for k in range(width - 1, -1, -1):
                 row = values[b, first + k] if 0 <= first + k < size else nothing
                 _greater(tails[k], tail, row, sign if 0 <= first + k < size else one)
                 tail = tails[k]
             head = nothing
-            for k in range(min(width, size - radius - first)):
+            for k in range(min(width, stop - radius - first)):
                 if k and first + width + k - 1 < size:
                     _greater(heads[k % 2], head, values[b, first + width + k - 1], sign)
                     head = heads[k % 2]
-                _greater(out[b, first + radius + k], tails[k], head, one)
+                _greater(out[b, first + radius + k - start], tails[k], head, one)
     return out
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from thframe.core.arrays import Array, Floats, Integers, Mask
 from thframe.core.compiling import kernels
 from thframe.core.runs import as_words
-from thframe.core.tiled import Tiled
+from thframe.core.tiled import Tiled, over_windows
+from thframe.core.windows import Box
 from thframe.steps.coarse import Grid
 from thframe.steps.layout import along, as_floats, as_volume
 
@@ -50,15 +51,14 @@ def gaussian(values: Tiled, sigmas: Sequence[float], truncate: float = 3) -> Til
 def maximum(values: Tiled, widths: Sequence[float], sign: int = 1) -> Tiled:
     """Return the highest value in a box, or the lowest if `sign` is -1."""
     radii = _radii(widths, values)
-    return values.map(partial(_extremes, radii, (sign,)), halo=radii)
+    return over_windows(partial(_extreme, radii, sign), radii, values)
 
 
 def opening(values: Tiled, widths: Sequence[float], sign: int = 1) -> Tiled:
     """Remove everything high that is narrower than a box, or everything low if `sign` is -1."""
-    radii = _radii(widths, values)
-    if not any(radii):
+    if not any(_radii(widths, values)):
         return values
-    return values.map(partial(_extremes, radii, (-sign, sign)), halo=[2 * r for r in radii])
+    return maximum(maximum(values, widths, -sign), widths, sign)
 
 
 def slope_squared(values: Tiled, weights: Sequence[float]) -> Tiled:
@@ -132,21 +132,19 @@ def _with_gaps_of(values: Floats, like: Array) -> Floats:
     return np.where(np.isnan(like), like, values) if np.isnan(like.min()) else values
 
 
-def _extremes(radii: Sequence[int], signs: Sequence[int], tile: Floats) -> Floats:
-    """Take the maximum in a box for each sign that is 1, and the minimum for each that is -1."""
+def _extreme(radii: Sequence[int], sign: int, wanted: Box, tile: Floats) -> Floats:
+    """Take the maximum in a box if the sign is 1, and the minimum if it is -1."""
     values = given = as_floats(tile)
     number, rows = given.dtype.type, (-1, tile.shape[-1])
-    for sign in signs:
-        for axis, radius in enumerate(radii[:-1]):
-            values = _kernels().maximum_across(
-                along(values, axis), radius, number(1 if axis else sign)
-            )
-            values = values.reshape(tile.shape)
-        values = _kernels().maximum_along(
-            values.reshape(rows), radii[-1], number(sign), given.reshape(rows)
+    for axis, (radius, span) in enumerate(zip(radii[:-1], wanted, strict=False)):
+        shape = (*values.shape[:axis], -1, *values.shape[axis + 1 :])
+        values = _kernels().maximum_across(
+            along(values, axis), radius, number(1 if axis else sign), span.start, span.stop
         )
-        values = values.reshape(tile.shape)
-    return values
+        values = values.reshape(shape)
+    centres = as_floats(given[wanted[:-1]]).reshape(rows)
+    along_rows = _kernels().maximum_along(values.reshape(rows), radii[-1], number(sign), centres)
+    return along_rows.reshape(values.shape)[..., wanted[-1]]
 
 
 @lru_cache(maxsize=16)

@@ -75,3 +75,17 @@ def contrast_levels(
         contrast = (highest[i] - lowest[i]) / (abs(highest[i] + lowest[i] - black - black) + tiny)
         level = min(contrast, number(1)) * number(254) + number(1.5)
         out[i] = level if contrast == contrast else number(0)
+
+
+@kernel()
+def sauvola(out: Floats, mean: Floats, deviation: Floats, flat: Number, slope: Number) -> None:
+    for i in range(len(out)):
+        out[i] = mean[i] * (flat + slope * deviation[i])
+
+
+@kernel()
+def nick(out: Floats, mean: Floats, deviation: Floats, k: Number, scale: Number) -> None:
+    """Values are scaled first, so that their squares neither vanish nor overflow."""
+    for i in range(len(out)):
+        m, s = scale * mean[i], scale * deviation[i]
+        out[i] = mean[i] + k * np.sqrt(m * m + s * s)
