@@ -1,4 +1,4 @@
-"""Time and peak memory of the recipes with steps on large TIFFs, with the table of regions.
+"""Time and peak memory of recipes with steps or windows on large TIFFs, with the table of regions.
 
 python benchmarks/large_steps.py [--gigabytes 2] [--folder DIR] [RECIPE:TYPE:LAYOUT ...]
 """
@@ -19,12 +19,13 @@ CASES = [
     "fluorescence:uint16:strips",
     "document:uint16:tiled",
     "document:uint8:strips",
+    "sauvola:uint16:strips",
 ]
 
 
 def write(path, side, recipe, dtype, layout):
-    """Repeat the recipe's own scene, with other noise in each band."""
-    scene = SCENES[recipe]()[0]
+    """Repeat the recipe's own scene, or else a page, with other noise in each band."""
+    scene = SCENES.get(recipe, SCENES["document"])()[0]
     scene = (scene[..., 1] if scene.ndim == 3 else scene) * np.float32(np.iinfo(dtype).max / 275)
     rng = np.random.default_rng(0)
 

@@ -105,6 +105,8 @@ def recipes() -> None:
         images = [scene(*kind) for kind in INPUTS.values()]
         yield ["Reading the pixels once", *(cell(image.max) for image in images)]
         for name in shipped_recipes():
+            if name == "local-median":  # minutes on the largest image; see local.py
+                continue
             peers = RECIPE_PEERS.get(name, [])
             cells = [
                 cell(partial(thframe.segment, image, name), *(partial(p, image) for p in peers))

@@ -87,7 +87,7 @@ def _unmixing(stains: Any, units: str) -> Conversion:
         vectors = np.empty(0)
     if vectors.shape not in [(1, 3), (2, 3), (3, 3)] or not np.isfinite(vectors).all():
         raise InputError(
-            "a channel takes one to three stains, each as its optical densities in red, green and blue, "
+            "a channel takes one to three stains, as optical densities in red, green and blue, "
             f"such as 0.27,0.57,0.78/0.65,0.70,0.29; not {stains!r}"
         )
     if np.linalg.matrix_rank(vectors, rtol=1e-3) < len(vectors):
