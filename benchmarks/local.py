@@ -15,20 +15,10 @@ from skimage import filters
 from timing import duration, hardware, print_table, ratio, side_by_side
 
 import thframe
+from thframe.comparison import LOCAL_RECIPES
 
 A4 = 3508, 2480  # at 300 dots per inch
 WINDOW = 51
-IN_DOXA = (
-    "sauvola",
-    "niblack",
-    "wolf",
-    "nick",
-    "phansalkar",
-    "bradley",
-    "bernsen",
-    "isauvola",
-    "su",
-)
 
 
 def page_of(sets):
@@ -51,7 +41,7 @@ def doxa(name, page):
 def against_peers(page):
     mean = page, 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, WINDOW, 0
     cases = [
-        *((name, "Doxa", doxa(name, page)) for name in IN_DOXA),
+        *((name, "Doxa", doxa(name, page)) for name in LOCAL_RECIPES),
         ("local-mean", "OpenCV", partial(cv2.adaptiveThreshold, *mean)),
         ("local-gaussian", "scikit-image", lambda: page > filters.threshold_local(page, WINDOW)),
         # Its `threshold_local` takes minutes for a median.

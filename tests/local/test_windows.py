@@ -10,19 +10,9 @@ from scipy import ndimage
 from skimage import filters
 
 import thframe
+from thframe.comparison import LOCAL_RECIPES
 
-PAPERS = [
-    "sauvola",
-    "niblack",
-    "wolf",
-    "nick",
-    "phansalkar",
-    "bradley",
-    "bernsen",
-    "isauvola",
-    "su",
-]
-METHODS = [*PAPERS, "local-mean", "local-gaussian", "local-median"]
+METHODS = [*LOCAL_RECIPES, "local-mean", "local-gaussian", "local-median"]
 every = pytest.mark.parametrize("name", METHODS)
 
 
@@ -227,3 +217,15 @@ def test_what_a_surface_cannot_do_is_refused(page):
     ]:
         with pytest.raises(thframe.ThframeError, match=message):
             call()
+
+
+def test_a_few_levels_that_are_evenly_spaced_are_still_bytes(page):
+    few = (page // 75 * 75).astype(np.uint16)
+    expected = run("sauvola", few, options={"r": 127.5}).surface
+    np.testing.assert_array_equal(run("sauvola", few).surface, expected)
+
+
+def test_a_measured_window_is_never_so_narrow_as_to_follow_the_noise():
+    specks = np.random.default_rng(0).normal(100, 5, (60, 60))
+    image = thframe.Image(specks, "YX", scale=1.0)
+    assert thframe.threshold(image, "sauvola").details["window"] == "15px"

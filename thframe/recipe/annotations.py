@@ -27,7 +27,9 @@ def describe_type(kind: Any) -> str:
         *others, last = map(str, arguments)
         return f"{', '.join(others)} or {last}" if others else last
     if is_union(kind):
-        return " or ".join(map(describe_type, arguments))
+        words = " or ".join(map(describe_type, arguments))
+        has_unit = any(map(is_quantity, arguments))
+        return words.replace("a number", "a number in scales") if has_unit else words
     if is_sequence(kind):
         if length := fixed_length(kind):
             return f"a list of {length}: {', '.join(map(describe_type, arguments))}"
