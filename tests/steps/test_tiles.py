@@ -25,6 +25,7 @@ OPTIONS = {
     "denoise": [{"ratio": 200, "limit": "4px"}],
     "dilate": [{"radius": "1px"}, {"radius": "3.2px"}],
     "drop-corners": [{"reach": "9px"}],
+    "even-out": [{"gain": 0}],
     "expand": [{"share": 0.15}],
     "fill-holes": [{}, {"area": "6px"}],
     "flatten": [{}, {"width": "22px", "widest": "50px", "relative": True, "follow": "5px"}],
@@ -36,6 +37,7 @@ OPTIONS = {
     "remove-weak": [{"edge": 1}],
     "scale-to-edges": [{"reach": "1px"}, {"reach": "5px"}],
     "scale-to-peaks": [{"reach": "9px", "speck": "7px"}],
+    "separate-colours": [{"gain": 0}],
     "smooth": [{"sigma": "1.2px"}, {"sigma": "9px"}],
     "smooth-outline": [{"sigma": "1px"}, {"sigma": "3.1px"}],
 }
@@ -47,6 +49,7 @@ RECIPES = [
         for options in OPTIONS.get(name, [{}])
     ),
     *({"extends": name} for name in ("dermoscopy", "document", "fluorescence")),
+    {"extends": "otsu", "prepare": [{"use": "denoise"}, {"use": "even-out", "gain": 0}]},
     {"extends": "otsu", "classes": 3, "refine": ["largest", "fill-holes"]},
 ]
 SHAPES = {
@@ -80,7 +83,7 @@ def scene(seed, axes, has_gaps, is_colour=False, is_hot=False):
         valid = rng.random(shape) > 0.03
         valid[tuple(slice(n // 2, n // 2 + 9) for n in shape)] = False
     if is_colour:
-        pixels, axes = np.stack([pixels, pixels // 2, pixels // 3], axis=-1), axes + "S"
+        pixels, axes = np.stack([pixels, np.flip(pixels) // 2, pixels // 3], axis=-1), axes + "S"
     geometry = Geometry(spacing={"Z": 1.5, "Y": 1, "X": 1}, unit="um")
     return thframe.Image(pixels, axes, valid, geometry=geometry)
 

@@ -6,6 +6,7 @@ once `measure-scale` has run. So a recipe holds at another resolution.
 
 from thframe.steps.background import Flatten, RemoveShading
 from thframe.steps.bleaching import CorrectBleaching
+from thframe.steps.clarity import EvenOut, SeparateColours
 from thframe.steps.contrast import ScaleToEdges, ScaleToPeaks
 from thframe.steps.focus import RemoveDefocused
 from thframe.steps.morphology import Close, Dilate, Expand, Open, SmoothOutline
@@ -20,6 +21,7 @@ from thframe.steps.regions import (
 )
 from thframe.steps.scale import MeasureScale
 from thframe.steps.smoothing import Denoise, RemoveHair, Smooth
+from thframe.steps.staining import Staining
 from thframe.steps.values import Channel, ClipOutliers, Log, Power
 from thframe.steps.vignette import FieldOfView, ScanBorder
 
@@ -28,6 +30,7 @@ PREPARE_STEPS = (
     ClipOutliers,
     CorrectBleaching,
     Denoise,
+    EvenOut,
     FieldOfView,
     Flatten,
     Log,
@@ -38,7 +41,9 @@ PREPARE_STEPS = (
     ScaleToEdges,
     ScaleToPeaks,
     ScanBorder,
+    SeparateColours,
     Smooth,
+    Staining,
 )
 REFINE_STEPS = (
     Central,

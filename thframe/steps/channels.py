@@ -7,15 +7,18 @@ import numpy as np
 
 from thframe.core.arrays import Array, Floats, Mask
 from thframe.core.colour import Conversion
+from thframe.core.image import patch_windows
 from thframe.core.sampling import sample
 from thframe.core.source import Source
-from thframe.core.tiled import Tiled
+from thframe.core.tiled import Tiled, together
+from thframe.core.windows import shape_of
 from thframe.steps.estimates import percentile, roughness
 
 WHITES = (1, 255, 4095, 65535)
 OVERSHOOT = 1.5  # resampling and noise take floats past their white
 #: Gray reaches this many standard deviations of the noise, within these fractions of white.
 GRAY_NOISE, GRAY_RANGE = 4.5, (0.02, 0.1)
+COLOUR_PIXELS = 1 << 13
 SEAMS = 12  # few places to cut the circle of hues, so that similar images agree on one
 
 
@@ -47,6 +50,22 @@ def converted(image: Source, convert: Callable[[Array], Floats]) -> Tiled:
         return np.where(known if valid is None else known & valid, values, np.nan)
 
     return image.pixels.pointwise(on_tile, *image.arrays[1:])
+
+
+def some_colours(image: Source) -> Floats:
+    """Return a row of channels for each of some evenly spread pixels that are not left out."""
+    windows = patch_windows(image.shape, image.axes)
+    step = max(math.isqrt(sum(math.prod(shape_of(w)) for w in windows) // COLOUR_PIXELS), 1)
+    tiles = together(*image.arrays).strided((step,) * len(image.shape), windows)
+    channels = image.header.pixels.shape[-1] if image.header.has_channels else 1
+    colours = np.concatenate(
+        [_known_colours(*tile).reshape(-1, channels) for tile in tiles]
+    ).astype(np.float64)
+    return colours[np.isfinite(colours).all(axis=1)]
+
+
+def _known_colours(rgb: Array, valid: Mask | None = None) -> Array:
+    return rgb if valid is None else rgb[valid]
 
 
 def _brightest(rgb: Array) -> Floats:
