@@ -36,7 +36,9 @@ class Staining(TiledPrepareStep):
 
     gray: float = option(0.15, "The weight of what all colours lose alike.", minimum=0, maximum=1)
     sigma: float | Length = option(
-        cast(Length, "1.5px"), "Blurs the colours first, as their noise would pass for stain.", minimum=0
+        cast(Length, "1.5px"),
+        "Blurs the colours first, as their noise would pass for stain.",
+        minimum=0,
     )
 
     def run_on(self, image: Source) -> Source:
