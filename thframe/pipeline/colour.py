@@ -26,10 +26,11 @@ def overlaps(image: Source) -> Floats:
     Contrast counts too, or a channel that is mostly clipped would seem the clearest.
     """
     pixels, neighbours = _pairs(image)
-    if len(pixels) < PIXELS // 8 or (pixels[:, 1:] == pixels[:, :1]).all():
+    red, green, blue = pixels.T
+    if len(pixels) < PIXELS // 8 or ((red == green) & (red == blue)).all():
         return np.zeros(len(CHANNELS))
     both = np.concatenate([pixels, neighbours])
-    grays = np.vstack([luma(both), both.T]).astype(np.float64)
+    grays = np.array([luma(both), *both.T], np.float64)  # each in a row, where it is quick to read
     grays -= grays.min(axis=1, keepdims=True)
     spans = grays.max(axis=1)
     if not spans.any():

@@ -70,7 +70,7 @@ def without_padding(image: Source, gray: Source) -> Source:
     if not (area := _area(anywhere)) or area >= size:
         return image
     # With nothing else to see, a flat shape is the object, and a wide surround is its background.
-    is_frame = area == _area(at_border) and 3 * area < size
+    is_frame = area == _area(at_border) and 3 * area < size  # which goes whatever it holds
     keep = keeping(anywhere).cached()
     if not is_frame and not holds_objects(patches(gray.keeping(keep))):
         if not 0 < 3 * (area := _area(at_border)) < size:
@@ -119,6 +119,7 @@ def _paints(line: Floats) -> Iterator[Paint]:
     for value in sorted(values.union(c[0] for c in corners if (c == c[0]).all())):
         same = line == value
         runs, count = np.count_nonzero(same[1:] > same[:-1]), np.count_nonzero(same)
+        # The first test only saves time: so few equal pixels make no flat run.
         if count < runs + FLAT or len(line) - count < STRETCH * runs or np.isinf(value):
             continue
         some = line[:: len(line) // 2048 | 1]

@@ -13,6 +13,8 @@ from thframe.core.source import Source
 from thframe.pipeline.glance import with_note
 from thframe.recipe import Recipe
 
+FEW_PIXELS = 1 << 16  # so few are quicker to make gray at once than look by look
+
 
 def settle(image: Source, recipe: Recipe) -> Source:
     image = scene(image, recipe)
@@ -31,14 +33,17 @@ def settle(image: Source, recipe: Recipe) -> Source:
 
 def scene(image: Source, recipe: Recipe) -> Source:
     """Leave out what the recipe says is no part of the scene."""
+    gray = None
     if "padding" in recipe.leave_out:
         from thframe.pipeline.padding import without_padding
 
-        image = without_padding(image, _as_light(image, recipe))
+        gray = _as_light(image, recipe)
+        if (unpadded := without_padding(image, gray)) is not image:
+            image, gray = unpadded, None
     if "vignette" in recipe.leave_out:
         from thframe.pipeline.vignette import without_vignette
 
-        image = without_vignette(image, _as_light(image, recipe))
+        image = without_vignette(image, gray or _as_light(image, recipe))
     return image
 
 
@@ -78,9 +83,11 @@ def _in_own_channel(image: Source, recipe: Recipe) -> Source:
 
 
 def _as_light(image: Source, recipe: Recipe) -> Source:
-    """Return the image in gray. Colour is converted only where it is looked at."""
+    """Return the image in gray. Much colour is converted only where it is looked at."""
     if image.header.axes[-1] != "S":
         return _in_own_channel(image, recipe) if image.header.has_channels else image
+    if image.in_memory and image.pixels.size <= FEW_PIXELS and not image.header.conversion:
+        return image.gray()
     blank = np.broadcast_to(image.header.pixels.flat[0], image.shape)
     header = image.header.replace(pixels=blank, axes=image.axes, valid=None, conversion=None)
     return Source(header, image.pixels.pointwise(luma), image.valid)

@@ -14,7 +14,6 @@ from thframe.selectors.robust.field import median
 DARK = 0.88  # of the median; where a vignette begins
 BLACK = 0.7  # and what it falls to
 CONCAVE = 0.72  # the most of its bounding box that a corner fills; a round object there fills more
-MOST = 0.5  # of the image; a smaller disc than that leaves is an object
 RIM = 0.06  # of the image's sides; how far the fading goes on
 
 
@@ -27,7 +26,7 @@ def without_vignette(image: Source, gray: Source) -> Source:
     if not any(0 <= turn[1, 1] < BLACK * level for turn in turns):
         return image
     corners = [_dark_corner(turn, level) for turn in turns]
-    if sum(map(np.any, corners)) < 3 or sum(map(np.sum, corners)) > MOST * small.size:
+    if sum(map(np.any, corners)) < 3:
         return image
     top_left, top_right, bottom_left, bottom_right = (_with_rim(c, small.shape) for c in corners)
     left = np.maximum(top_left, bottom_left[::-1]) / small.shape[1]
@@ -41,7 +40,8 @@ def without_vignette(image: Source, gray: Source) -> Source:
         height, width = plane.shape
         rows = np.linspace(0, height - 1, len(small))
         ends = [np.interp(np.arange(height), rows, end * width).round() for end in (left, right)]
-        inside = Tiled.from_function(partial(_is_between, *np.array(ends, np.int32)), plane.pixels)
+        narrow = np.array(ends, np.min_scalar_type(width))  # quicker to compare
+        inside = Tiled.from_function(partial(_is_between, *narrow), plane.pixels)
         return inside.map(partial(_or_brighter, level), plane.pixels)
 
     kept = gray.split("YX").map(keep)
