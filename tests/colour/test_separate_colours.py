@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from colour.fields import OBJECTS, smooth_noise
+from colour.fields import OBJECTS, discs, smooth_noise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -39,6 +39,14 @@ def test_the_units_name_the_mix(scale):
         found.prepared.pixels, image @ np.array(terms[::2], float), 0, 1e-4 * scale
     )
     assert (found.mask != CELLS).mean() < 0.005
+
+
+def test_a_few_objects_are_found_too():
+    few = discs(8, 6)
+    rgb = np.where(few[..., None], (90, 125, 80), (110, 100, 90))
+    image = np.random.default_rng(0).normal(rgb + 22 * smooth_noise(0, 3)[..., None], 1.5)
+    prepared = thframe.segment(image, RECIPE).prepared.pixels
+    assert np.percentile(prepared[few], 1) > np.percentile(prepared[~few], 99.9)
 
 
 def test_luma_stays_unless_a_mix_is_clearer():

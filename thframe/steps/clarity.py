@@ -26,6 +26,8 @@ CONTRAST = 0.15  # the exponent of the variance; without it, a faint pattern can
 WEIGHTS = {"classes": 1.0, "edges": 1.25, "border": 4.0}
 RIM = -0.4  # objects that favour the border more are only what `flatten` leaves of a steep slope
 ACROSS = 3  # pixels over which the step at an outline is taken
+#: Otsu would sooner halve a background than part a few objects from it. A second try favours them.
+RARITY, RARE_GAIN = 1.0, 0.2
 DIRECTIONS = 150
 TRIAL_PIXELS = 1 << 17
 MOST_PARTS = 4
@@ -59,11 +61,13 @@ class SeparateColours(TiledPrepareStep):
         colours /= np.abs(colours).max() or 1
         mixes = np.vstack([np.divide(LUMA, math.hypot(*LUMA)), _directions(colours)])
         views = (mixes @ colours.T).astype(np.float32)
-        scores, cuts = clarity(np.sort(views))
-        if scores[best := scores.argmax()] <= scores[0] + self.gain:
-            return []
-        is_turned = views[0, views[best] >= cuts[best]].sum() < 0
-        return (np.round(-mixes[best] if is_turned else mixes[best], 2) + 0.0).tolist()
+        ordered = np.sort(views)
+        for rarity, gain in ((0, self.gain), (RARITY, self.gain + RARE_GAIN)):
+            scores, cuts = clarity(ordered, rarity)
+            if scores[best := scores.argmax()] > scores[0] + gain:
+                is_turned = views[0, views[best] >= cuts[best]].sum() < 0
+                return (np.round(-mixes[best] if is_turned else mixes[best], 2) + 0.0).tolist()
+        return []
 
 
 @attrs.frozen(kw_only=True)
@@ -109,11 +113,12 @@ class EvenOut(TiledPrepareStep):
         return _flatten(width * step, relative) if is_clearer and not is_rim else None
 
 
-def clarity(ascending: Floats) -> tuple[Floats, Floats]:
+def clarity(ascending: Floats, rarity: float = 0) -> tuple[Floats, Floats]:
     """Return how clearly each row of values falls into two classes, and Otsu's cut between them.
 
     That is the logarithm of the total variance over the variance within the classes, plus a little
-    for the variance itself.
+    for the variance itself. `rarity` times the classes' entropy is taken off, which favours a
+    small class.
     """
     count = ascending.shape[1]
     low, high = ascending[:, [int(TAIL * count), -1 - int(TAIL * count)]].astype(np.float64).T
@@ -124,8 +129,10 @@ def clarity(ascending: Floats) -> tuple[Floats, Floats]:
     centred = np.arange(BINS) - (fractions @ np.arange(BINS))[:, None]
     total = (fractions * centred**2).sum(axis=1) + 1 / 12  # with that of rounding to bins
     between = (fractions * centred).cumsum(axis=1)[:, :-1] ** 2 / (below * (1 - below) + 1e-12)
-    scores = CONTRAST * np.log(total * width**2) - np.log(1 - between.max(axis=1) / total)
-    return scores, edges[np.arange(len(edges)), between.argmax(axis=1)]
+    entropy = -below * np.log(below + 1e-12) - (1 - below) * np.log(1 - below + 1e-12)
+    by_cut = -np.log(1 - between / total[:, None]) - rarity * entropy
+    scores = by_cut.max(axis=1) + CONTRAST * np.log(total * width**2)
+    return scores, edges[np.arange(len(edges)), by_cut.argmax(axis=1)]
 
 
 def _directions(colours: Floats) -> Floats:
