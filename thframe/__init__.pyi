@@ -1,6 +1,7 @@
 from . import plot, testing
 from .api import (
     segment,
+    segment_channels,
     segment_frames,
     segment_slices,
     segment_together,
@@ -84,6 +85,7 @@ __all__ = [
     "register",
     "run_experiment",
     "segment",
+    "segment_channels",
     "segment_frames",
     "segment_slices",
     "segment_together",

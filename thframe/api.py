@@ -122,6 +122,20 @@ def segment_frames(
     return _segment_each("frame", image, recipe, keywords)
 
 
+def segment_channels(
+    image: Any, recipe: RecipeSource = DEFAULT_RECIPE, **keywords: Unpack[Keywords]
+) -> dict[int | str, Segmentation]:
+    """Segment each channel as `channel=` would. The keys are their names, or else their indices.
+
+    >>> colours = [[[1, 20, 100], [9, 40, 200]]]
+    >>> {name: s.result.thresholds for name, s in segment_channels(colours, "otsu").items()}
+    {'red': (5,), 'green': (30,), 'blue': (150,)}
+    """
+    pipeline, opener = _set_up(recipe, keywords)
+    with _expecting(image):
+        return {name: pipeline.segment(one) for name, one in opener.open_channels(image).items()}
+
+
 def threshold_together(
     inputs: Iterable[Any], recipe: RecipeSource = DEFAULT_RECIPE, **keywords: Unpack[Keywords]
 ) -> Result:

@@ -9,6 +9,7 @@ from typing import Any
 
 import attrs
 
+from thframe.batch.names import channel_tags
 from thframe.batch.options import Options, loaded_versions
 from thframe.core.compiling import expecting_calls
 from thframe.core.errors import RecipeError
@@ -40,6 +41,7 @@ class Outcome:
     """What became of a job. It has no records if its stored result holds, or it was only counted.
 
     Attributes:
+        records: Their `outputs` are still the endings of the files' names.
         digests: Of the input and of its roi file, before they were read.
         staged: The hidden path of each output, by the ending that its name is to have.
     """
@@ -80,7 +82,7 @@ class Worker:
             return [*_for_a_slice_of_time(self._segment, jobs)]
 
     def _count(self, job: FileJob) -> Outcome:
-        runner = Runner(self.recipe, self._open(job.path))
+        runner = Runner(self.recipe, self._opener.open(job.path))
         return Outcome(contribution=runner.contribution(self.options.seed, job.number, self.inputs))
 
     def _segment(self, job: FileJob) -> Outcome:
@@ -89,20 +91,36 @@ class Worker:
             outcome.digests = [*map(input_digest, options.files_read(job.path))]
             if outcome.digests == job.digests:
                 return outcome
-        source = self._open(job.path)
-        runner = Runner(self.recipe, source, options.interval)
-        made = runner.run(options.seed, options.per, self.shared)
-        for number, (result, counts) in enumerate(runner.results_in(made, bool(self.shared))):
-            plane = {options.per: number} if options.per in ("slice", "frame") else {}
-            outcome.records.append(_record(job.path, result, counts) | plane)
-        if self.folder:
-            outcome.staged = self._stage(made, self.folder, job.path.name)
+        if options.per != "channel":
+            self._add(outcome, job.path, self._opener.open(job.path))
+            return outcome
+        channels = self._opener.open_channels(job.path)
+        for (name, source), tag in zip(channels.items(), channel_tags(channels), strict=True):
+            self._add(outcome, job.path, source, {"channel": name}, tag)
         return outcome
 
-    def _open(self, path: Path) -> Any:
+    def _add(
+        self,
+        outcome: Outcome,
+        path: Path,
+        source: Any,
+        channel: Record | None = None,
+        tag: str = "",
+    ) -> None:
+        """Threshold an input, or one of its channels, whose files' names have that `tag`."""
+        options, runner = self.options, Runner(self.recipe, source, self.options.interval)
+        made = runner.run(options.seed, options.per, self.shared)
+        staged = self._stage(made, self.folder, path.name, tag) if self.folder else {}
+        outcome.staged |= staged
+        for number, (result, counts) in enumerate(runner.results_in(made, bool(self.shared))):
+            part = {options.per: number} if options.per in ("slice", "frame") else channel or {}
+            outcome.records.append(_record(path, result, counts) | part | {"outputs": [*staged]})
+
+    @property
+    def _opener(self) -> Opener:
         options = self.options
         needs_colour = options.plot or self.recipe.needs_colour
-        opener = Opener(
+        return Opener(
             options.channel,
             options.roi,
             options.ignore,
@@ -110,12 +128,14 @@ class Worker:
             options.pixel_size,
             needs_colour,
         )
-        return opener.open(path)
 
-    def _stage(self, made: Segmentation | Result, folder: Path, title: str) -> dict[str, Path]:
+    def _stage(
+        self, made: Segmentation | Result, folder: Path, title: str, tag: str
+    ) -> dict[str, Path]:
         staged: dict[str, Path] = {}
 
         def path(ending: str) -> Path:
+            ending = ending.replace(".", f".{tag}.", 1) if tag else ending
             return staged.setdefault(ending, partial_path(folder, f".{ending}"))
 
         if isinstance(made, Segmentation):

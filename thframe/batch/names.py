@@ -2,8 +2,9 @@
 
 import itertools
 import os
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from thframe.io.detection import stem_of
@@ -12,6 +13,7 @@ from thframe.outputs.folder import JOURNAL, KEPT, LOCK, MARK
 KINDS = ("mask", "labels", "contours", "regions", "plot", "comparison")
 RESULTS, RECIPE = "results.csv", "recipe.yaml"
 RESULTS_START = b"input"
+LONGEST_TAG = 40
 _MARKS = (*(f"{MARK}{kind}" for kind in KINDS), KEPT, f"recipe{MARK}s")
 
 
@@ -35,9 +37,29 @@ def output_stems(inputs: Sequence[Path]) -> list[str]:
     return list(distinct.values())
 
 
+def channel_tags(channels: Iterable[int | str]) -> list[str]:
+    """Return a word for each channel's files. They differ in any letter case."""
+    tags: dict[str, str] = {}
+    for channel in channels:
+        wanted = as_word(f"channel{channel}" if isinstance(channel, int) else channel) or "channel"
+        free = next(tag for tag in numbered(wanted[:LONGEST_TAG]) if tag.casefold() not in tags)
+        tags[free.casefold()] = free
+    return list(tags.values())
+
+
+def as_word(text: str) -> str:
+    """Return a user's text as it can stand in a file's name."""
+    return re.sub(r"[^\w+]+", "-", text).strip("-")
+
+
 def numbered(name: str) -> Iterator[str]:
     yield name
     yield from (f"{name}-{n}" for n in itertools.count(2))
+
+
+def ending_of(output: str) -> str:
+    """Return what follows the mark in an output's name, such as `mask.png`."""
+    return output.rpartition(MARK)[2]
 
 
 def is_output(path: Path) -> bool:

@@ -43,7 +43,7 @@ class Options:
     ignore: float | None = None
     axes: str | None = None
     pixel_size: str | None = None
-    per: Literal["slice", "frame", "file", "all"] = "file"
+    per: Literal["slice", "frame", "channel", "file", "all"] = "file"
     interval: float | None = option(None, "The level of the intervals.", above=0, below=1)
     mask_format: str | None = None
     plot: bool = False
@@ -80,6 +80,8 @@ def resolve_options(recipe: str, given: Mapping[str, Any]) -> tuple[Options, Map
     options = structure(unstructure(before) | given, Options, "thframe run")
     if options.pixel_size is not None:
         parse_pixel_size(options.pixel_size)
+    if options.per == "channel" and options.channel is not None:
+        raise RecipeError("--per channel thresholds every channel, so leave out --channel")
     wanted = options.mask_format
     if wanted and not any(wanted in mask_formats(plugins) for plugins in (False, True)):
         raise RecipeError(f"unknown mask format {wanted!r}; {suggest(wanted, mask_formats())}")

@@ -12,7 +12,7 @@ import numpy as np
 
 from thframe import __version__
 from thframe.batch.job import FileJob, Outcome, Record
-from thframe.batch.names import RECIPE, RESULTS, numbered, output_stems, starts_with
+from thframe.batch.names import RECIPE, RESULTS, ending_of, numbered, output_stems, starts_with
 from thframe.batch.options import (
     RECIPE_START,
     Options,
@@ -111,8 +111,11 @@ class ResultStore:
             except OutputError as error:
                 failure = Outcome.failure(job.path, str(error))
                 return failure.records if name in self._results else self.keep(job, failure)
-        outputs = [str(self._folder.path / file) for file in _files(name, new)]
-        new["records"] = [r | {"input": str(job.path), "outputs": outputs} for r in new["records"]]
+        start = f"{self._folder.path / name}{MARK}"
+        new["records"] = [
+            r | {"input": str(job.path), "outputs": [start + ending_of(o) for o in r["outputs"]]}
+            for r in new["records"]
+        ]
         if not outcome.failed and not self._has_succeeded:
             self._has_succeeded = True
             self._write_recipes()  # now, so that a kill leaves no result without its recipe

@@ -1,13 +1,13 @@
 """A result as the folder's journal holds it, and what it is a result of."""
 
 import os
-import re
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypedDict
 
 from thframe.batch.job import Record
+from thframe.batch.names import as_word
 from thframe.io.detection import split_number
 
 
@@ -89,7 +89,7 @@ def label(part: Part) -> str:
     """Return a few words for a file's name."""
     channel = channel_of(part)
     words = f"channel{channel}" if channel.isdecimal() else channel, Path(part.get("roi", "")).stem
-    return re.sub(r"[^\w+]+", "-", "-".join(words)).strip("-") or "whole"
+    return as_word("-".join(words)) or "whole"
 
 
 def has_failed(stored: Stored) -> bool:

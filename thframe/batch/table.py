@@ -2,12 +2,12 @@
 
 import csv
 import json
-import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from thframe.batch.job import Record
+from thframe.batch.names import ending_of
 from thframe.batch.stored import Part, Stored, channel_of
 from thframe.core.errors import OutputError
 from thframe.io.spreadsheet import from_cell, write_csv
@@ -46,7 +46,7 @@ def read_table(path: Path, part_for: Callable[[str], Part]) -> dict[str, Stored]
         for place, row in enumerate(rows):
             if row["name"] and row["source"] and is_inside(row["name"]):
                 stored = results.setdefault(row["name"], _stored(row, place, part_for))
-                stored["records"].append(_record(row))
+                _add_row(stored, row)
     except (OSError, csv.Error) as error:
         raise OutputError(f"{path} cannot be read ({error}); choose another -o") from error
     return results
@@ -76,7 +76,7 @@ def _row(name: str, stored: Stored, record: Record) -> dict[str, Any]:
         "name": name,
         "source": stored["source"],
         "settings": stored["settings"],
-        "channel": channel_of(stored["part"]),
+        "channel": record.get("channel", channel_of(stored["part"])),
         "roi": stored["part"].get("roi"),
     }
     if (interval := record.get("interval")) and interval["bounds"]:
@@ -100,9 +100,19 @@ def _rows(text: str) -> Iterator[dict[str, str]]:
                 return
 
 
+def _add_row(stored: Stored, row: dict[str, str]) -> None:
+    record, ending = _record(row), ending_of(row["output"])
+    if MARK in row["output"] and ending not in stored["endings"]:
+        stored["endings"].append(ending)
+    if row["channel"]:
+        record["channel"] = row["channel"]
+        if row["channel"] != channel_of(stored["part"]):  # all channels were thresholded
+            stored["part"].pop("channel", None)
+    stored["records"].append(record)
+
+
 def _stored(row: dict[str, str], place: int, part_for: Callable[[str], Part]) -> Stored:
     part: Any = {key: row[key] for key in PART_COLUMNS if row[key]}
-    _, mark, ending = os.path.basename(row["output"]).rpartition(MARK)  # noqa: PTH119
     return {
         "source": row["source"],
         "part": part or part_for(row["settings"]),
@@ -110,7 +120,7 @@ def _stored(row: dict[str, str], place: int, part_for: Callable[[str], Part]) ->
         "settings": row["settings"],
         "fingerprint": "",
         "digests": [],
-        "endings": [ending] if mark else [],
+        "endings": [],
         "older": [],
         "records": [],
     }

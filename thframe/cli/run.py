@@ -59,7 +59,7 @@ def _numbers(context: click.Context, parameter: click.Parameter, texts: tuple[st
 @shared.pixel_size
 @click.option(
     "--per",
-    type=click.Choice(["slice", "frame", "file", "all"]),
+    type=click.Choice(["slice", "frame", "channel", "file", "all"]),
     help="What shares one set of thresholds.  [default: file]",
 )
 @click.option("--interval", type=float, metavar="LEVEL", help="Add intervals, such as at 0.95.")
@@ -165,7 +165,8 @@ def _print(record: dict[str, Any], as_json: bool, shows_side: bool, is_all_outpu
 
 
 def _describe(record: dict[str, Any], shows_side: bool) -> str:
-    name = record["input"] + "".join(f" {k} {record[k]}" for k in ("slice", "frame") if k in record)
+    parts = (f" {key} {record[key]}" for key in ("channel", "slice", "frame") if key in record)
+    name = record["input"] + "".join(parts)
     words = [f"{t:.7g}" if isinstance(t, float) else str(t) for t in record["thresholds"]]
     if "interval" in record:
         bounds = record["interval"]["bounds"]

@@ -11,7 +11,7 @@ from thframe.core.arrays import Array
 from thframe.core.colour import ChannelChoice
 from thframe.core.errors import InputError
 from thframe.core.histogram import Histogram
-from thframe.core.image import Image, computed_channel
+from thframe.core.image import COLOURS, Image, computed_channel
 from thframe.core.source import Source
 from thframe.core.units import with_pixel_size
 
@@ -29,22 +29,58 @@ class Opener(NamedTuple):
 
     def open(self, data: Any) -> Source | Histogram:
         """Leave a Dask array, or a large stored one, where it is."""
-        opened, channel = data, self.channel
-        if isinstance(data, str | os.PathLike):
-            from thframe.io.reading import open_file
+        return self._chosen_from(self._unread(data), data)
 
-            opened = open_file(data, self.axes)
+    def open_channels(self, data: Any) -> dict[int | str, Source]:
+        """Open each channel as if it were chosen. The keys are their names, or else their indices.
+
+        A gray image has the one channel 0.
+        """
+        if self.channel is not None:
+            raise InputError("each channel gets thresholds of its own, so do not choose one")
+        opened = self._unread(data)
         if isinstance(opened, Histogram):
-            return self._of_histogram(opened)
+            raise InputError("a histogram has no channels to go by")
+        if hasattr(opened, "stored_axes") and not opened.with_channel(0):
+            opened = self._as_source(opened, is_gray_enough=False)[0]  # decoded once for all
+        return {
+            name: with_pixels(self._replace(channel=index)._chosen_from(opened, data))
+            for index, name in enumerate(self._channel_keys(opened))
+        }
+
+    def _unread(self, data: Any) -> Any:
+        if not isinstance(data, str | os.PathLike):
+            return data
+        from thframe.io.reading import open_file
+
+        return open_file(data, self.axes)
+
+    def _channel_keys(self, opened: Any) -> Sequence[int | str]:
+        if hasattr(opened, "stored_axes"):
+            header = opened.window((slice(0, 1),) * len(opened.shape))
+        else:
+            header = self._as_source(opened, is_gray_enough=False)[0].header
+        if not header.has_channels:
+            return [0]
+        is_colour = header.axes[-1] == "S"
+        return header.channel_names or (COLOURS if is_colour else range(header.pixels.shape[-1]))
+
+    def _as_source(self, opened: Any, is_gray_enough: bool) -> tuple[Source, ChannelChoice | None]:
+        """Return the source, and the channel that is still to be chosen from it."""
+        if isinstance(opened, Source):
+            return opened, self.channel
         if isinstance(opened, Image):
-            source = Source.of(opened)
-        elif hasattr(opened, "stored_axes") or getattr(opened, "chunks", None):
+            return Source.of(opened), self.channel
+        if hasattr(opened, "stored_axes") or getattr(opened, "chunks", None):
             from thframe.sources.stored import open_stored
 
-            is_gray_enough = not self.needs_colour and self.ignore is None
-            source, channel = open_stored(opened, self.axes, channel, is_gray_enough)
-        else:
-            source = Source.of(Image.from_array(opened, self.axes))
+            return open_stored(opened, self.axes, self.channel, is_gray_enough)
+        return Source.of(Image.from_array(opened, self.axes)), self.channel
+
+    def _chosen_from(self, opened: Any, data: Any) -> Source | Histogram:
+        if isinstance(opened, Histogram):
+            return self._of_histogram(opened)
+        source, channel = self._as_source(opened, not self.needs_colour and self.ignore is None)
         conversion = computed_channel(source.header, channel)
         if channel is not None and conversion is None:
             source = source.map(partial(Image.channel, which=channel))

@@ -22,7 +22,7 @@ from thframe.sources.opening import Opener
 
 __all__ = ["Contribution", "Opener", "Runner", "message_of", "threshold_together"]
 
-Per = Literal["slice", "frame", "file", "all"]
+Per = Literal["slice", "frame", "channel", "file", "all"]
 
 
 class Runner:
@@ -45,6 +45,11 @@ class Runner:
         if per == "slice" or per == "frame":
             return pipeline.segment_each(source, per)
         return pipeline.segment(source)
+
+    def channels(self) -> dict[int | str, "Runner"]:
+        """Return a runner for each of the input's channels, by its name or else its index."""
+        each = Opener().open_channels(self.source)
+        return {name: Runner(self.recipe, one, self._interval) for name, one in each.items()}
 
     def results_in(self, made: Segmentation | Result, is_shared: bool) -> list[tuple[Result, Any]]:
         """Return each result in what `run` made, with this input's pixels in each class."""
