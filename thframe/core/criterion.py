@@ -14,6 +14,8 @@ from thframe.core.grid import discrete
 from thframe.core.histogram import Histogram
 
 LIGHTEST_FRACTION = 1e-22  # of their total, of which compensated running sums keep ten digits
+#: A search looks its classes up in a table, once it has asked for so many batches of so few levels.
+BATCHES_BEFORE_TABLE, MOST_TABULATED = 100, 256
 
 
 @attrs.frozen(kw_only=True)
@@ -29,6 +31,9 @@ class Criterion(Component):
     #: proven to obey the quadrangle inequality; `exact` then takes L log L steps instead of L².
     monge_cost: ClassVar[Callable[[Any, Any], Any] | None] = None
 
+    #: Whether a higher `fitness` is better.
+    is_maximised: ClassVar[bool] = False
+
     def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
         """Return what to sum over a class. `position` runs from 0 to 1 over the occupied levels."""
         raise NotImplementedError
@@ -36,6 +41,13 @@ class Criterion(Component):
     def cost(self, *sums: Floats) -> Floats:
         """Return the cost of classes from their sums, element by element; infinity forbids one."""
         raise NotImplementedError
+
+    def fitness(self, cost: Any, histogram: Histogram) -> Any:
+        """Return the criterion as its paper defines it, from the total cost of partitions.
+
+        The order of partitions must stay, or be reversed if it `is_maximised`.
+        """
+        return -cost if self.is_maximised else cost
 
 
 class ClassCosts:
@@ -54,6 +66,7 @@ class ClassCosts:
                 f"{criterion.title} must give terms shaped like its counts"
             ) from error
         self._prefix: tuple[Floats, Floats] | None = None
+        self._batches = 0
 
     def prefix(self) -> tuple[Floats, Floats]:
         """Return running sums and their rounding errors, which keep a light class exact."""
@@ -90,10 +103,28 @@ class ClassCosts:
         """Return the cost of each row of ascending cuts, a cut being the number of levels below."""
         edges = np.empty((len(cuts), cuts.shape[1] + 2), np.intp)
         edges[:, 0], edges[:, 1:-1], edges[:, -1] = 0, cuts, self.levels
+        self._batches += 1
+        if self._batches > BATCHES_BEFORE_TABLE and self.levels <= MOST_TABULATED:
+            return self._table[edges[:, :-1], edges[:, 1:]].sum(axis=1)
         return self.of_runs(edges[:, :-1], edges[:, 1:]).sum(axis=1)
+
+    def reported(self, cost: Any) -> Any:
+        """Return total costs in the units of the fitness. Lower stays better."""
+        fitness = self.criterion.fitness(cost, self.histogram)
+        return -fitness if self.criterion.is_maximised else fitness
+
+    def details(self, reported: float) -> dict[str, float]:
+        """Return what a selector says of the partition that it found."""
+        cost = float(reported)
+        return {"cost": cost, "fitness": -cost if self.criterion.is_maximised else cost}
 
     def thresholds(self, cuts: Array | list[int]) -> list[float]:
         return [self.histogram.cut_after(cut - 1) for cut in cuts]
+
+    @cached_property
+    def _table(self) -> Floats:
+        edges = np.arange(self.levels + 1)
+        return self.of_runs(edges[:, None], edges[None])
 
     @cached_property
     def _outward_sums(self) -> Floats | None:

@@ -38,6 +38,7 @@ class Problem:
     `starts` holds promising points, the best guess first, and may be empty. `origin` is set when
     the run is one of many, to the start that this one is meant to explore.
     `least_squares` maps points (N, D) to costs (N,), residuals (N, M) and Jacobians (N, D, M).
+    `report` maps finite costs, in order, to the units in which the `Solution` gives them.
     """
 
     def __init__(
@@ -48,6 +49,7 @@ class Problem:
         *,
         starts: Floats | Callable[[], Floats] | None = None,
         least_squares: LeastSquares | None = None,
+        report: Callable[[Floats], Floats] | None = None,
     ) -> None:
         self.lower, self.upper = np.asarray(lower, float), np.asarray(upper, float)
         self.dimensions = len(self.lower)
@@ -60,6 +62,7 @@ class Problem:
         self.stopped = "finished"
         self._cost, self._starts, self._least_squares = cost, starts, least_squares
         self._caller = "the optimizer"
+        self._report, self._may_stall = report, True
 
     @property
     def starts(self) -> Floats:
@@ -92,7 +95,7 @@ class Problem:
             yield iteration
             gained = self.best_cost < reference - tolerance
             reference, stalled = (self.best_cost, 0) if gained else (reference, stalled + 1)
-            if patience is not None and stalled >= patience:
+            if patience is not None and stalled >= patience and self._may_stall:
                 self.stopped = "stagnation"
                 return
         self.stopped = "iterations"
@@ -126,9 +129,24 @@ class Problem:
             raise PluginError(f"{optimizer.title} ended without calling problem.cost")
         if not isinstance(self.stopped, str):
             raise PluginError(f"{optimizer.title} must return nothing, or why it stopped as text")
-        return Solution(
-            self.best_point, self.best_cost, self.evaluations, self.stopped, tuple(self.history)
-        )
+        history = self._reported_history()
+        return Solution(self.best_point, history[-1][1], self.evaluations, self.stopped, history)
+
+    def spend_budget(self, optimizer: "Optimizer", rng: "Generator") -> None:
+        """Run an optimizer without its patience, and again from random points whenever it stops."""
+        self._may_stall, before = False, -1
+        while before < self.evaluations:
+            before = self.evaluations
+            optimizer.minimize(self, rng)
+            self._starts = None
+
+    def _reported_history(self) -> tuple[tuple[int, float], ...]:
+        if self._report is None:
+            return tuple(self.history)
+        counts, found = zip(*self.history, strict=True)
+        costs = np.array(found)
+        costs[np.isfinite(costs)] = self._report(costs[np.isfinite(costs)])
+        return tuple(zip(counts, costs.tolist(), strict=True))
 
     def _admit(self, points: Floats) -> Floats:
         points = np.ascontiguousarray(points, float)

@@ -11,6 +11,7 @@ import numpy as np
 
 from thframe.core.arrays import Floats
 from thframe.core.criterion import Criterion
+from thframe.core.histogram import Histogram
 
 
 def variance_cost(weight: Any, moment: Any) -> Any:
@@ -23,9 +24,10 @@ def cross_entropy_cost(weight: Any, moment: Any) -> Any:
 
 @attrs.frozen(kw_only=True)
 class Otsu(Criterion):
-    """Least variance within classes (Otsu 1979)."""
+    """Least variance within classes (Otsu 1979). Its fitness is the variance between them."""
 
     name = "otsu"
+    is_maximised = True
     needs_bins = False
     cost = monge_cost = staticmethod(variance_cost)  # type: ignore[assignment]
 
@@ -33,12 +35,18 @@ class Otsu(Criterion):
         # Measured from the mode, so that a heavy background adds little that must cancel.
         return counts, counts * (position - position[counts.argmax()])
 
+    def fitness(self, cost: Any, histogram: Histogram) -> Any:
+        values, counts, total = histogram.values, histogram.counts, histogram.total
+        mean_from_mode = ((values - values[counts.argmax()]) * counts).sum() / total
+        return -cost / total * (values[-1] - values[0]) ** 2 - mean_from_mode**2
+
 
 @attrs.frozen(kw_only=True)
 class Li(Criterion):
     """Least cross entropy between the image and its class means (Li and Lee 1993).
 
-    Values count from the lowest level, so an offset does not matter.
+    Values count from the lowest level, so an offset does not matter. Its fitness is the cross
+    entropy per pixel.
     """
 
     name = "li"
@@ -48,12 +56,18 @@ class Li(Criterion):
     def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
         return counts, counts * position
 
+    def fitness(self, cost: Any, histogram: Histogram) -> Any:
+        values = histogram.values[1:] - histogram.values[0]
+        own = (histogram.counts[1:] * values * np.log(values / values[-1])).sum()
+        return (own + cost * values[-1]) / histogram.total
+
 
 @attrs.frozen(kw_only=True)
 class Kittler(Criterion):
     """Least error between Gaussian classes (Kittler and Illingworth 1986).
 
     Each variance includes that of one bin, so a class of a single level cannot win outright.
+    Its fitness is the paper's J = 1 + 2·Σ w·ln(σ / w).
     """
 
     name = "kittler"
@@ -72,3 +86,6 @@ class Kittler(Criterion):
         weight, first, second, bin_variance = sums
         spread = np.maximum(second - first * first / weight, 0) + bin_variance
         return weight * (np.log(np.maximum(spread / weight, 1e-300)) / 2 - np.log(weight))
+
+    def fitness(self, cost: Any, histogram: Histogram) -> Any:
+        return 1 + 2 * (cost + np.log(histogram.values[-1] - histogram.values[0]))

@@ -1,5 +1,7 @@
 """Criteria that want the most entropy within classes."""
 
+from typing import Any
+
 import attrs
 import numpy as np
 
@@ -7,6 +9,7 @@ from thframe.core.arrays import Floats
 from thframe.core.component import option
 from thframe.core.criterion import Criterion
 from thframe.core.errors import RecipeError
+from thframe.core.histogram import Histogram
 
 
 @attrs.frozen(kw_only=True)
@@ -14,6 +17,7 @@ class Kapur(Criterion):
     """Greatest sum of Shannon entropies (Kapur, Sahoo and Wong 1985)."""
 
     name = "kapur"
+    is_maximised = True
 
     def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
         return counts, counts * np.log(counts)
@@ -52,6 +56,7 @@ class Renyi(Criterion):
     """
 
     name = "renyi"
+    is_maximised = True
 
     order: float = option(0.5, "The order α; near 1 this is `kapur`.", above=0, maximum=8)
 
@@ -79,6 +84,9 @@ class Tsallis(Renyi):
     name = "tsallis"
 
     order: float = option(0.8, "The entropic index q.", above=0, maximum=8)
+
+    def fitness(self, cost: Any, histogram: Histogram) -> Any:
+        return np.expm1((self.order - 1) * cost) / (1 - self.order)
 
 
 @attrs.frozen(kw_only=True)

@@ -19,7 +19,7 @@ class Exact(Selector):
 
     With `classes: auto` it finds the optimum for each number up to `most_classes`, describes each
     class by a Gaussian, and keeps the partition that codes a pixel shortest, at 0.02 nats a class.
-    Reports `cost`.
+    Reports the criterion's `fitness`, and as `cost` the same with the sign that makes lower better.
     """
 
     name = "exact"
@@ -38,7 +38,8 @@ class Exact(Selector):
             found = best_partitions(costs, classes, classes)
         if found[0].cost == np.inf:
             return Selection((), f"{self.criterion.title} is undefined for every partition")
-        return Selection(costs.thresholds(found[0].cuts), details={"cost": found[0].cost})
+        details = costs.details(costs.reported(found[0].cost))
+        return Selection(costs.thresholds(found[0].cuts), details=details)
 
 
 def _code_length(histogram: Histogram, cuts: list[int], cost: float) -> float:

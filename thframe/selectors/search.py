@@ -16,7 +16,7 @@ class Search(Selector):
     """Lets the recipe's optimizer search the thresholds of a criterion.
 
     Each coordinate is a cut among the occupied levels. Cuts are sorted and kept apart, so every
-    point is a valid partition. Reports `cost`, which is comparable with that of `exact`.
+    point is a valid partition. Reports `fitness` and `cost`, as `exact` does.
     """
 
     name = "search"
@@ -35,7 +35,9 @@ class Search(Selector):
             return np.minimum(np.sort(points).astype(np.intp), spare) + apart
 
         bounds = np.zeros(size), np.full(size, spare + 1.0)
-        solution = task.solver.minimize(Problem(*bounds, lambda at: costs.of_partitions(cuts(at))))
+        problem = Problem(*bounds, lambda at: costs.of_partitions(cuts(at)), report=costs.reported)
+        solution = task.solver.minimize(problem)
         if solution.cost == np.inf:
             return Selection((), f"{self.criterion.title} is undefined for every partition tried")
-        return Selection(costs.thresholds(cuts(solution.point)), details={"cost": solution.cost})
+        details = costs.details(solution.cost)
+        return Selection(costs.thresholds(cuts(solution.point)), details=details)
