@@ -19,6 +19,7 @@ from .core.image import Image
 from .core.local import LocalSelector
 from .core.metric import Metric, Run
 from .core.mixture import Fit, LeastSquaresObjective, Model, Objective
+from .core.objects import Objects
 from .core.policy import decide
 from .core.problem import Optimizer, Problem
 from .core.raster import Raster
@@ -52,6 +53,7 @@ __all__ = [
     "Metric",
     "Model",
     "Objective",
+    "Objects",
     "Optimizer",
     "OutputError",
     "OutputImage",

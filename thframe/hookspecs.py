@@ -12,6 +12,7 @@ from thframe.core.criterion import Criterion
 from thframe.core.file_format import Reader, Writer
 from thframe.core.metric import Metric
 from thframe.core.mixture import Model, Objective
+from thframe.core.objects import Objects
 from thframe.core.problem import Optimizer
 from thframe.core.selection import Selector
 from thframe.core.step import PrepareStep, RefineStep
@@ -56,6 +57,11 @@ def thframe_refine_steps() -> Iterable[type[RefineStep]]:  # type: ignore[empty-
 
 
 @hookspec
+def thframe_objects() -> Iterable[type[Objects]]:  # type: ignore[empty-body]
+    """Return ways to make numbered objects of a mask."""
+
+
+@hookspec
 def thframe_metrics() -> Iterable[type[Metric]]:  # type: ignore[empty-body]
     """Return scores for experiments."""
 
@@ -78,6 +84,7 @@ HOOKS: dict[type[Component], str] = {
     Selector: "thframe_selectors",
     PrepareStep: "thframe_prepare_steps",
     RefineStep: "thframe_refine_steps",
+    Objects: "thframe_objects",
     Metric: "thframe_metrics",
     Reader: "thframe_readers",
     Writer: "thframe_writers",

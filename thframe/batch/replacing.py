@@ -105,16 +105,16 @@ def _same_pixels(first: Path, second: Path) -> bool:
 
 
 def _same_numbers(first: Path, second: Path) -> bool:
-    """Compare tables whose last digits may differ by the order in which they were summed."""
+    """Say whether the second table starts with the first's columns, but for rounding."""
     try:
         (header, *rows), (other_header, *others) = (
             [line.split(",") for line in path.read_text("utf-8").splitlines()]
             for path in (first, second)
         )
-        one, other = np.array(rows, float), np.array(others, float)
+        one, other = np.array(rows, float), np.array([r[: len(header)] for r in others], float)
     except (OSError, ValueError):
         return False
-    is_alike = header == other_header and one.shape == other.shape
+    is_alike = header == other_header[: len(header)] and one.shape == other.shape
     return is_alike and np.allclose(one, other, rtol=1e-12, atol=0)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from thframe.core import limits
 from thframe.core.compiling import expected_calls, expecting_calls
 from thframe.core.plan import Call, Plan
@@ -44,9 +46,8 @@ class Backend:
     def as_array(self, tiled: "Tiled", dtype: Any) -> Any:
         """Return an array for the user."""
         why = "the whole mask does not fit in memory"
-        limits.check_fits_in_memory(
-            tiled.shape, 1 / limits.COPIES_IN_MEMORY, why, "use .save(path)"
-        )
+        itemsize = np.dtype(dtype).itemsize / limits.COPIES_IN_MEMORY
+        limits.check_fits_in_memory(tiled.shape, itemsize, why, "use .save(path)")
         return tiled.load()
 
     def tile_shape(self, shape: Shape, halo: Shape, cost: float) -> Shape:

@@ -21,14 +21,7 @@ def from_blocks(
     """Return the array whose blocks lie between these edges, and are made by calls of no inputs."""
 
     def call(box: Box) -> Call:
-        spans = (
-            [
-                slice(ends[n], ends[n + 1])
-                for n in range(bisect_right(ends, span.start) - 1, bisect_left(ends, span.stop))
-            ]
-            for ends, span in zip(edges, box, strict=True)
-        )
-        calls = [(where, block(where)) for where in product(*spans)]
+        calls = [(where, block(where)) for where in blocks_under(box, edges)]
         makers = [(where, call.function, len(call.remote)) for where, call in calls]
         remote = [value for _, call in calls for value in call.remote]
         return Call(partial(_assemble, box, makers), remote=remote)
@@ -43,9 +36,25 @@ def from_tiles(boxes: Sequence[Box], makers: Sequence[Callable[[], Tile]], like:
     if len(boxes) == 1 and like.backend.in_memory:
         return Tiled.of(makers[0](), like.shape)
     by_origin = {origin_of(box): maker for box, maker in zip(boxes, makers, strict=True)}
-    starts = zip(*by_origin, strict=True)
-    edges = [[*sorted(set(some)), size] for some, size in zip(starts, like.shape, strict=True)]
+    edges = edges_of(boxes, like.shape)
     return from_blocks(edges, lambda box: Call(by_origin[origin_of(box)]), like.backend)
+
+
+def edges_of(boxes: Sequence[Box], shape: Shape) -> list[list[int]]:
+    """Return where tiles start and end along each axis."""
+    starts = zip(*map(origin_of, boxes), strict=True)
+    return [[*sorted(set(some)), size] for some, size in zip(starts, shape, strict=True)]
+
+
+def blocks_under(box: Box, edges: Sequence[Sequence[int]]) -> list[Box]:
+    spans = (
+        [
+            slice(ends[n], ends[n + 1])
+            for n in range(bisect_right(ends, span.start) - 1, bisect_left(ends, span.stop))
+        ]
+        for ends, span in zip(edges, box, strict=True)
+    )
+    return list(product(*spans))
 
 
 def stored(mask: Tiled) -> Tiled:

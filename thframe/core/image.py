@@ -121,11 +121,18 @@ class Image:
         return number / math.prod(pixel_sizes(self.geometry, axes, size, unit))
 
     @property
+    def voxel(self) -> Floats:
+        """A pixel's size along each spatial axis, in the image's unit; 1 if that is not known."""
+        spacing = self.geometry.spacing if self.geometry else {}
+        y, x = (abs(spacing[axis]) if spacing.keys() >= {"Y", "X"} else 1.0 for axis in "YX")
+        z = abs(spacing["Z"]) if spacing.keys() >= {"Z", "Y", "X"} else math.sqrt(y * x)
+        return np.array([z, y, x], float)[-len(self.spatial_axes) :]
+
+    @property
     def _pixel_depth(self) -> float:
         """The step along Z, in widths of a pixel."""
-        spacing = self.geometry.spacing if self.geometry else {}
-        z, y, x = (abs(spacing.get(axis, 0)) for axis in "ZYX")
-        return z / math.sqrt(y * x) if z and y and x else 1.0
+        z, y, x = self.voxel.tolist()
+        return z / math.sqrt(y * x)
 
     def replace(self, **changes: Any) -> "Image":
         return attrs.evolve(self, **changes)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Array, Floats, Mask
+from thframe.core.arrays import Array, Floats, Integers, Mask
 from thframe.core.component import Component
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
@@ -26,8 +26,10 @@ class Run:
         gap: Returns how far the criterion's cost is above its optimum; None without a criterion.
         gray: The input in gray, before any step; None for a histogram.
         segment: Returns the mask and the labels; None for a histogram.
+        number: Returns the recipe's objects. Without it, they are the mask's connected regions.
         has_steps: Whether the recipe has `prepare` or `refine` steps, or a surface.
         truth: The true mask, if the data have one.
+        true_objects: A number for each true object's pixels, if the data have them.
         crossings: The true thresholds of a synthetic mixture.
         cache: Shared by runs on the same input, for what a metric derives from that alone.
     """
@@ -40,8 +42,10 @@ class Run:
     gap: Callable[[], float | None] = lambda: None
     gray: Image | None = None
     segment: Callable[[], tuple[Mask, Array]] | None = None
+    number: Callable[[], Integers] | None = None
     has_steps: bool = False
     truth: Mask | None = None
+    true_objects: Integers | None = None
     crossings: tuple[float, ...] = ()
     cache: dict[Any, Any] = attrs.field(factory=dict)
 
@@ -61,6 +65,20 @@ class Run:
         return self._segmented[1]
 
     @cached_property
+    def objects(self) -> Integers:
+        """Each pixel's object, from 1; 0 is background."""
+        return self.number() if self.number else self._patches(self.mask)
+
+    @property
+    def numbered_truth(self) -> Integers:
+        """The true objects from 1: each connected patch of one number, or else of the mask."""
+        assert self.truth is not None, 'declare needs = "truth"'
+        if "numbered_truth" not in self.cache:
+            given = self.truth if self.true_objects is None else self.true_objects
+            self.cache["numbered_truth"] = self._patches(given)
+        return self.cache["numbered_truth"]
+
+    @cached_property
     def original(self) -> Floats:
         """The gray pixels as floats, with 0 where the input has no value."""
         assert self.gray is not None, 'declare needs = "pixels"'
@@ -78,6 +96,11 @@ class Run:
             labels[~self.gray.valid] = labels.max() + 1
         sums = np.bincount(labels.ravel(), self.original.ravel())
         return (sums / np.maximum(np.bincount(labels.ravel()), 1))[labels]
+
+    def _patches(self, values: Array) -> Integers:
+        from thframe.core.regions import patches
+
+        return patches(values, (self.gray or Image.from_array(values)).axes)
 
     @cached_property
     def _segmented(self) -> tuple[Mask, Array]:

@@ -11,7 +11,7 @@ from thframe.core.arrays import Array, Integers, Mask
 from thframe.core.blocks import from_tiles, packed, stored
 from thframe.core.runs import Runs
 from thframe.core.tiled import Tiled, together
-from thframe.core.windows import Box, Shape
+from thframe.core.windows import Box, Shape, seams_of
 
 #: What to sum over each region: an array's values, or a function's value for each run.
 Measure = Tiled | Callable[[Runs], Array]
@@ -41,7 +41,6 @@ class Regions:
     """Labels a mask once, and sums each of the `measures` over each region.
 
     Args:
-        joined: Whether regions join along each axis; by default along all. It holds for the last.
         diagonal: Whether pixels that meet at a corner are joined.
         strides: If given, regions are numbered by their first pixels, whatever the tiles, in a
             mask that is flattened with these strides.
@@ -52,13 +51,12 @@ class Regions:
         mask: Tiled,
         measures: Mapping[Any, Measure],
         *,
-        joined: Sequence[bool] | None = None,
         diagonal: bool = True,
         strides: Sequence[int] | None = None,
     ) -> None:
         arrays = {n: m for n, m in enumerate(measures.values()) if isinstance(m, Tiled)}
         of_runs = {n: m for n, m in enumerate(measures.values()) if not isinstance(m, Tiled)}
-        label = partial(Runs.label, joined=joined, diagonal=diagonal)
+        label = partial(Runs.label, diagonal=diagonal)
         inputs = together(mask, *arrays.values())
         self._mask, self._boxes = mask, inputs.tiles()
         work = partial(
@@ -107,20 +105,52 @@ def runs_of(mask: Tiled) -> Runs:
     runs, _ = Runs.concatenate(
         list(mask.gather(lambda box, tile: Runs.of(tile).placed(box, shape)))
     )
+    return _rejoined(runs, np.zeros(len(runs), np.int8))[0]
+
+
+def numbered_runs_of(labels: Tiled) -> tuple[Runs, Integers]:
+    """Return the runs of the objects in an array of any size, and their numbers."""
+    shape = labels.shape
+
+    def in_tile(box: Box, tile: Integers) -> tuple[Runs, Integers]:
+        runs, numbers = Runs.of(tile > 0).divided(tile)
+        return runs.placed(box, shape), numbers
+
+    some, numbers = zip(*labels.gather(in_tile), strict=True)
+    runs, order = Runs.concatenate(some)
+    return _rejoined(runs, np.concatenate(numbers)[order])
+
+
+def _rejoined(runs: Runs, numbers: Integers) -> tuple[Runs, Integers]:
+    """Make one run of those with one number that the tiles cut apart."""
     goes_on = (runs.rows[1:] == runs.rows[:-1]) & (runs.starts[1:] == runs.stops[:-1])
     firsts, lasts = np.ones((2, len(runs)), bool)
-    firsts[1:] = lasts[:-1] = ~goes_on
-    return Runs(shape, runs.rows[firsts], runs.starts[firsts], runs.stops[lasts])
+    firsts[1:] = lasts[:-1] = ~goes_on | (numbers[1:] != numbers[:-1])
+    joined = Runs(runs.shape, runs.rows[firsts], runs.starts[firsts], runs.stops[lasts])
+    return joined, numbers[firsts]
+
+
+def patches(values: Array, axes: str) -> Integers:
+    """Number each patch of one value other than 0. They are connected along Z, Y and X."""
+    order = sorted(range(len(axes)), key=lambda n: "ZYX".find(axes[n]))
+    whole = values.transpose(order).astype(np.int64, order="C")
+    runs, numbers = Runs.of(whole != 0).divided(whole)
+    distinct, layers = np.unique(numbers, return_inverse=True)
+    by_layer = np.argsort(layers, kind="stable")
+    runs, rows = runs[by_layer], whole.size // whole.shape[-1] * layers[by_layer]
+    layered = Runs((len(distinct) + 1, *whole.shape), runs.rows + rows, runs.starts, runs.stops)
+    found, _ = layered.label([False, *(axes[n] in "ZYX" for n in order)])
+    return runs.paint(np.zeros(whole.shape, np.int32), found + 1).transpose(np.argsort(order))
 
 
 def in_order(regions: Integers, count: int, positions: Integers) -> Integers:
     """Number regions again, by the least position of any of their members."""
     numbers = np.empty(count, np.int64)
-    numbers[_least(regions, count, positions).argsort()] = np.arange(count)
+    numbers[least_of_each(regions, count, positions).argsort()] = np.arange(count)
     return numbers[regions]
 
 
-def _least(groups: Integers, count: int, values: Integers) -> Integers:
+def least_of_each(groups: Integers, count: int, values: Integers) -> Integers:
     least = np.full(count, np.iinfo(np.int64).max)
     np.minimum.at(least, groups, values)
     return least
@@ -145,9 +175,8 @@ def _pieces(
     sums: dict[int, Array]
     sums = {n: np.bincount(owners, values, count) for n, values in by_run.items()}
     if strides:
-        sums[_FIRST] = _least(owners, count, placed.first_pixels(strides))
-    seams = [(span.start > 0, span.stop < size) for span, size in zip(box, shape, strict=True)]
-    on_seam = np.flatnonzero(runs.touch(seams))
+        sums[_FIRST] = least_of_each(owners, count, placed.first_pixels(strides))
+    on_seam = np.flatnonzero(runs.touch(seams_of(box, shape)))
     # Runs can take a hundred times the room of the packed mask that they are found in again.
     labelled = (lambda: (runs, owners)) if in_memory else partial(_relabel, packed(mask), label)
     return _Pieces(count, sums, placed[on_seam], owners[on_seam], labelled)

@@ -3,7 +3,7 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from thframe.core.arrays import Array, Floats, Integers, Mask
+from thframe.core.arrays import Array, Floats, Integers
 from thframe.core.jit import REORDER, kernel
 
 ONE, LAST_BIT = np.uint64(1), np.uint64(63)
@@ -95,7 +95,32 @@ def sum_runs(values: Floats, rows: Integers, starts: Integers, stops: Integers) 
 
 
 @kernel()
-def paint_runs(mask: Mask, rows: Integers, starts: Integers, stops: Integers) -> None:
+def paint_runs(
+    array: Array, values: Array, rows: Integers, starts: Integers, stops: Integers
+) -> None:
     for run in range(len(rows)):
+        value = values[run]
         for column in range(np.uint64(starts[run]), np.uint64(stops[run])):
-            mask[np.uint64(rows[run]), column] = True
+            array[np.uint64(rows[run]), column] = value
+
+
+@kernel()
+def divide_runs(labels: Integers, rows: Integers, starts: Integers, stops: Integers) -> Integers:
+    """Return the row, start, stop and label of each stretch of one label other than 0."""
+    count = 0
+    for run in range(len(rows)):
+        line = labels[rows[run], starts[run] : stops[run]]
+        count += line[0] != 0
+        for x in range(1, len(line)):
+            count += (line[x] != line[x - 1]) & (line[x] != 0)
+    found, count = np.empty((4, count), np.int64), 0
+    for run in range(len(rows)):
+        line, start = labels[rows[run]], starts[run]
+        for stop in range(start + 1, stops[run] + 1):
+            if stop == stops[run] or line[stop] != line[start]:
+                if line[start]:
+                    found[0, count], found[1, count] = rows[run], start
+                    found[2, count], found[3, count] = stop, line[start]
+                    count += 1
+                start = stop
+    return found

@@ -11,7 +11,7 @@ import numpy as np
 
 from thframe.core.arrays import Array, Floats, Integers, Mask
 from thframe.core.compiling import kernels, worth_compiling
-from thframe.core.windows import Box, Shape
+from thframe.core.windows import Box, Shape, shape_of
 
 
 @attrs.define(eq=False, slots=False)
@@ -71,6 +71,28 @@ class Runs:
         rows = _flat(indices, shape[:-1]) if indices else self.rows
         return Runs(shape, rows, self.starts + box[-1].start, self.stops + box[-1].start)
 
+    def within(self, box: Box) -> tuple["Runs", Integers]:
+        """Return what lies in a box as runs of that tile, and which run each was."""
+        if (shape := shape_of(box)) == self.shape:
+            return self, np.arange(len(self))
+        *across, along = box
+        is_inside = (self.starts < along.stop) & (self.stops > along.start)
+        for index, span in zip(self.indices, across, strict=True):
+            is_inside &= (index >= span.start) & (index < span.stop)
+        which = np.flatnonzero(is_inside)
+        indices = [i[which] - span.start for i, span in zip(self.indices, across, strict=True)]
+        ends = [(x[which] - along.start).clip(0, shape[-1]) for x in (self.starts, self.stops)]
+        return Runs(shape, _flat(indices, shape[:-1]), *ends), which
+
+    def divided(self, labels: Integers) -> tuple["Runs", Integers]:
+        """Return these runs cut where the labels change, without label 0, and each one's label."""
+        dtype = np.int32 if np.can_cast(labels.dtype, np.int32) else np.int64
+        rows = np.require(labels, dtype, ["C", "W"]).reshape(-1, self.shape[-1])
+        *columns, numbers = kernels("core.run").divide_runs(
+            rows, self.rows, self.starts, self.stops
+        )
+        return Runs(self.shape, *columns), numbers
+
     def touch(self, faces: Sequence[tuple[bool, bool]]) -> Mask:
         """Say which runs touch a face of the mask, given for each axis which of its two count."""
         touches = np.zeros(len(self), bool)
@@ -111,15 +133,23 @@ class Runs:
 
     def sums(self, values: Array) -> Floats:
         """Return the sum of the values under each run."""
-        floats = np.require(values, np.float64 if values.itemsize > 4 else np.float32, ["C", "W"])
-        rows = floats.reshape(-1, self.shape[-1])
+        rows = as_kernel_floats(values).reshape(-1, self.shape[-1])
         return kernels("core.run").sum_runs(rows, self.rows, self.starts, self.stops)
 
     def as_mask(self) -> Mask:
-        mask = np.zeros(self.shape, bool)
-        rows = mask.reshape(-1, self.shape[-1])
-        kernels("core.run").paint_runs(rows, self.rows, self.starts, self.stops)
-        return mask
+        return self.paint(np.zeros(self.shape, bool), np.ones(len(self), bool))
+
+    def paint(self, array: Array, values: Array) -> Array:
+        """Write a value for each run into an array in C order, and return that."""
+        rows, values = array.reshape(-1, self.shape[-1]), values.astype(array.dtype, copy=False)
+        kernels("core.run").paint_runs(rows, values, self.rows, self.starts, self.stops)
+        return array
+
+
+def as_kernel_floats(values: Array) -> Floats:
+    """Return the values in the narrower of the two float types that holds them."""
+    dtype = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
+    return np.require(values, dtype, ["C", "W"])
 
 
 def as_words(mask: Mask, spare: int = 1) -> Array:

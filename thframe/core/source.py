@@ -32,6 +32,8 @@ class Source:
 
     #: Set by a step that took a local level off and divided by these, and did nothing else.
     gains: Sequence[Tiled] | None = None
+    #: Set if it was opened without some of its channels. Opens it again, with them all.
+    all_channels: "Callable[[], Source] | None" = None
 
     def __init__(
         self, header: Image, pixels: Tiled, valid: Tiled | None, nan_is_left_out: bool = False
@@ -85,7 +87,9 @@ class Source:
         image = self.load_if_it_fits(why, remedy)
         logging.getLogger("thframe").warning("thframe: %s, so it was loaded", why)
         loaded = Source.of(image)
-        return Source(image, loaded.pixels, loaded.valid, self.nan_is_left_out)
+        loaded = Source(image, loaded.pixels, loaded.valid, self.nan_is_left_out)
+        loaded.all_channels = self.all_channels
+        return loaded
 
     def gather(self, work: Callable[[Image], T], boxes: Sequence[Box] | None = None) -> Iterator[T]:
         """Yield what `work` makes of each box, or of each tile. An image in memory has one."""

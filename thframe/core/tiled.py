@@ -224,6 +224,22 @@ def over_windows(function: Callable[..., Any], radii: Sequence[int], *arrays: Ti
     return Tiled(shape, call, arrays, halo=halo)
 
 
+def gather_windows(
+    work: Callable[..., Any],
+    radii: Sequence[int],
+    arrays: Sequence[Tiled],
+    boxes: Sequence[Box] | None = None,
+) -> Iterator[Any]:
+    """Yield what `work` makes of each tile's box, that box with a halo, and the arrays in it."""
+    like = over_windows(work, radii, *arrays)
+
+    def call(box: Box) -> Call:
+        read = grown(box, radii, like.shape)
+        return Call(partial(work, box, read), [(array, read) for array in arrays])
+
+    return like.backend.run(call, boxes or like.tiles())
+
+
 def together(*arrays: Tiled) -> Tiled:
     """Return one array whose tiles are tuples of these arrays' tiles."""
     if all(tiled.array is not None for tiled in arrays):

@@ -66,6 +66,11 @@ def inside(box: Box, outer: Box) -> Box:
     )
 
 
+def seams_of(box: Box, shape: Shape) -> list[tuple[bool, bool]]:
+    """Say for each axis which of a tile's two faces meet another tile."""
+    return [(span.start > 0, span.stop < size) for span, size in zip(box, shape, strict=True)]
+
+
 def spread_windows(shape: Shape, count: int, pixels: int) -> list[Box]:
     """Return about `count` windows of about `pixels` each, evenly spread and never overlapping."""
     sides, numbers = [1] * len(shape), [1] * len(shape)

@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Mask
+from thframe.core.arrays import Array, Mask
 from thframe.core.errors import InputError, PluginError
 from thframe.core.file_format import Reader
 from thframe.core.geometry import Geometry
@@ -59,7 +59,7 @@ def open_mask(path: PathLike, axes: str = "") -> Raster:
         raise InputError(f"{path}: this is a histogram, not a mask; give an image")
     if not axes or ("XY" in axes) == ("XY" in opened.axes):
         return opened
-    mask, own = as_mask(opened.load()), opened.axes
+    mask, own = as_truth(opened.load()), opened.axes
     spare = tuple(n for n, axis in enumerate(own) if axis not in axes and mask.shape[n] == 1)
     kept = "".join(axis for n, axis in enumerate(own) if n not in spare)
     return Raster(mask.squeeze(spare).T, kept[::-1], name=opened.name)
@@ -70,10 +70,32 @@ def read_mask(path: PathLike, axes: str = "") -> Mask:
     return as_mask(open_mask(path, axes).load())
 
 
+def read_truth(path: PathLike, axes: str = "") -> Array:
+    """Read a true mask as booleans or, if its objects differ in value or colour, as numbers."""
+    return as_truth(open_mask(path, axes).load())
+
+
+def as_truth(image: Image) -> Array:
+    mask = as_mask(image)
+    values = image.pixels[mask]
+    if _is_lossy(image) or (values == values[:1]).all():
+        return mask
+    codes = np.zeros(len(values), np.int64)
+    for channel in values.reshape(len(values), -1).T:
+        distinct, index = np.unique(channel, return_inverse=True)
+        codes = codes * len(distinct) + index
+    numbers = np.zeros(mask.shape, np.int32)
+    numbers[mask] = np.unique(codes, return_inverse=True)[1] + 1
+    return numbers
+
+
+def _is_lossy(image: Image) -> bool:
+    return image.geometry is not None and bool(image.geometry.native.get("lossy"))
+
+
 def as_mask(image: Image) -> Mask:
     image = image.finite()
-    is_lossy = image.geometry is not None and image.geometry.native.get("lossy")
-    if is_lossy:  # compression leaves ripples around every edge
+    if _is_lossy(image):  # compression leaves ripples around every edge
         gray = image.gray().pixels
         mask = gray > gray.max() / 2
     else:

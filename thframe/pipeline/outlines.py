@@ -1,4 +1,4 @@
-"""A mask's outlines, as polylines and as GeoJSON."""
+"""A mask's outlines as polylines, and its objects' as GeoJSON."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -8,7 +8,7 @@ import numpy as np
 
 from thframe.core.arrays import Array, Floats, Integers
 from thframe.core.image import Window
-from thframe.core.regions import in_order, runs_of
+from thframe.core.regions import numbered_runs_of, runs_of
 from thframe.core.runs import Runs
 from thframe.core.source import Source
 from thframe.core.tiled import Tiled
@@ -58,7 +58,7 @@ def plane_contours(runs: Runs) -> tuple[Floats, list[int]]:
 
 
 def to_geojson(segmentation: "Segmentation") -> dict[str, Any]:
-    """Return the mask as a FeatureCollection, with a feature for each region in each plane.
+    """Return a FeatureCollection, with a feature for each object in each plane.
 
     Polygons follow the pixels' edges, so their area is exact. Coordinates are the map's for a
     georeferenced image, and otherwise pixels from the top left corner, as QuPath takes them.
@@ -66,9 +66,7 @@ def to_geojson(segmentation: "Segmentation") -> dict[str, Any]:
     source, geometry = segmentation.source, segmentation.source.header.geometry
     to_map = None if geometry is None else geometry.to_map
     order = ReadingOrder(source)
-    runs = runs_of(order.of(segmentation.tiled_mask))
-    regions, count = runs.label(order.joined)
-    regions = in_order(regions, count, runs.first_pixels(order.strides)) + 1
+    runs, regions = numbered_runs_of(order.of(segmentation.tiled_objects))
     height, width = runs.shape[-2:]
     features = []
     for window in source.header.planes():
@@ -96,9 +94,15 @@ def to_geojson(segmentation: "Segmentation") -> dict[str, Any]:
 def _polygons(
     runs: Runs, regions: Integers, to_map: Floats | None
 ) -> Iterator[tuple[int, list[Polygon]]]:
+    # Each object is traced in a band of rows of its own, apart from those that it touches.
+    band, order = runs.shape[0] + 1, np.argsort(regions, kind="stable")
+    runs, regions = runs[order], regions[order]
+    shape = band * (int(regions.max(initial=0)) + 1), runs.shape[1]
+    runs = Runs(shape, runs.rows + band * regions, runs.starts, runs.stops)
     # A valid polygon cannot hang together by a corner, so each part joined by edges is one.
     parts, _ = runs.label(diagonal=False)
     corners, bounds, at = trace(runs, parts)
+    corners[:, 0] %= band
     points: Array = corners[:, ::-1]
     step = 1
     if to_map is not None:

@@ -11,27 +11,34 @@ from thframe.core.tiled import Tiled
 
 
 class ReadingOrder:
-    """Regions join along Z, Y and X, and are numbered by their first pixels in the stored order.
+    """Objects join along Z, Y and X, and are numbered by their first pixels in the stored order.
 
     Attributes:
         stored: For each axis, which of the source's it is. None is the one row of a line.
-        joined: Whether regions join along each.
+        joined: Whether objects join along each.
+        voxel: A pixel's size along Y and X, and first along Z if objects are volumes.
         strides: What a step along each adds to a pixel's position in the stored order.
     """
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, per_slice: bool = False) -> None:
         axes, shape = source.axes, source.shape
         self.stored: list[int | None] = [
             *sorted(range(len(axes)), key=lambda n: "ZYX".find(axes[n]))
         ]
         if "Y" not in axes:
             self.stored.insert(-1, None)
-        self.joined = [n is None or axes[n] in "ZYX" for n in self.stored]
+        is_volume = not per_slice and "Z" in axes and shape[axes.rindex("Z")] > 1
+        self.voxel = source.header.replace(dimensions=2 + is_volume).voxel
+        self.joined = [n < len(self.voxel) for n in reversed(range(len(self.stored)))]
         self.strides = [0 if n is None else math.prod(shape[n + 1 :]) for n in self.stored]
         self._whole = Parts(shape, self.stored)
 
     def of(self, array: Tiled) -> Tiled:
         return self._whole.part(array, 0)
+
+    def back(self, array: Tiled) -> Tiled:
+        """Return an array with the source's own axes again."""
+        return self._whole.stack([array])
 
     def plane_number(self, window: Window) -> int:
         index = [window[n] for n in self.stored[:-2] if n is not None]

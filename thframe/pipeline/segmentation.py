@@ -48,6 +48,7 @@ class Segmentation(Drawable):
     ) -> None:
         self.source, self.results, self.layers = source, list(results), layers
         self.result, self._parts, self._part = results[len(results) // 2], parts, part
+        self._numbered: tuple[bytes, Tiled] | None = None
         if source.in_memory and len(self.result.thresholds) > 1:
             self.labels = layers.labels.load()  # now, as the caller may reuse the pixels' buffer
 
@@ -62,6 +63,11 @@ class Segmentation(Drawable):
         if self.source.in_memory:
             self.layers.mask = self.tiled_mask
         return self._as_array(self.layers.labels, np.uint8)
+
+    @property
+    def objects(self) -> Any:
+        """Each pixel's object as int32, from 1 in reading order; 0 is background, or dropped."""
+        return self.tiled_objects.load() if self.source.in_memory else self._object_array
 
     @cached_property
     def surface(self) -> Any:
@@ -115,12 +121,25 @@ class Segmentation(Drawable):
         self.layers.store_mask()
         return self.layers.mask
 
+    @property
+    def tiled_objects(self) -> Tiled:
+        """The objects, for work that goes tile by tile. An edit of `mask` numbers them anew."""
+        from thframe.pipeline.objects import objects_of
+
+        bits = np.packbits(self.mask).tobytes() if self.source.in_memory else b""
+        if self._numbered is None or self._numbered[0] != bits:
+            self._numbered = bits, objects_of(self)
+        return self._numbered[1]
+
     def plane(self, number: int) -> "Segmentation":
         """Return the segmentation of the slice or frame of one of the `results`."""
         number = range(len(self.results))[number]
         if self._parts is None or self._part is None:
             return self
-        return self._part(number, self._parts.loaded(number))
+        made = self._part(number, self._parts.loaded(number))
+        if every := self.source.all_channels:
+            made.source.all_channels = partial(_part_of, every, made.source.axes, number)
+        return made
 
     def preview(self) -> "Segmentation | Result":
         """Return what a plot can hold: the middle slice or frame, or a large image's result."""
@@ -161,9 +180,17 @@ class Segmentation(Drawable):
         self.layers.store_mask()
         return self.layers.labels
 
+    @cached_property
+    def _object_array(self) -> Array:
+        return self._as_array(self.tiled_objects, np.int32)
+
     @staticmethod
     def _as_array(tiled: Tiled, dtype: Any) -> Array:
         return tiled.load() if tiled.backend.in_memory else tiled.backend.as_array(tiled, dtype)
+
+
+def _part_of(whole: Callable[[], Source], axes: str, number: int) -> Source:
+    return whole().split(axes).loaded(number)
 
 
 def _planes(stack: Tiled) -> "Pieces":

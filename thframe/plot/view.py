@@ -11,7 +11,7 @@ from thframe.core.errors import InputError
 from thframe.core.geometry import Geometry
 from thframe.core.histogram import as_numbers
 from thframe.core.image import Image, Window
-from thframe.pipeline.region_table import measured_source
+from thframe.pipeline.channels import measured_source
 from thframe.pipeline.segmentation import Segmentation
 
 SIDE = 1600

@@ -45,6 +45,8 @@ def describe_type(kind: Any) -> str:
 
 def noun_of(base: type[Component]) -> str:
     """Return what to call a kind in a sentence."""
+    if base.kind == "objects":
+        return "objects component"
     return f"{base.kind} step" if base.kind in ("prepare", "refine") else base.kind
 
 

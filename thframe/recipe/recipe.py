@@ -9,15 +9,17 @@ import attrs
 from thframe.core.component import Component, option
 from thframe.core.errors import RecipeError
 from thframe.core.mixture import MAX_COMPONENTS, LeastSquaresObjective, Model, Objective
+from thframe.core.objects import Objects
 from thframe.core.problem import Optimizer
 from thframe.core.selection import MAX_CLASSES, Classes, Foreground, Selector
 from thframe.core.step import PrepareStep, RefineStep
 from thframe.core.units import Size
+from thframe.objects.connected import Connected
 from thframe.recipe.document import dump
 from thframe.recipe.structure import Fault, unstructure
 
 #: Written only where they are used, so that a stored recipe without them keeps its settings code.
-RARE_KEYS = ("dimensions", "leave_out", "gray")
+RARE_KEYS = ("dimensions", "leave_out", "gray", "objects")
 
 
 @attrs.frozen(kw_only=True)
@@ -44,6 +46,7 @@ class Recipe:
     )
     dimensions: Literal[2, 3] = option(2, "Whether steps go plane by plane, or span Z too.")
     refine: tuple[RefineStep, ...] = option((), "Steps on the mask, after the threshold.")
+    objects: Objects = option(Connected(), "How the mask becomes numbered objects.")
 
     def __attrs_post_init__(self) -> None:
         try:
@@ -113,7 +116,8 @@ class Recipe:
     def components(self) -> list[Component]:
         """Return every component, those that others wrap included."""
         slots = [*self.prepare, self.model, self.objective, self.optimizer, self.selector]
-        return [part for slot in [*slots, *self.refine] if slot for part in slot.parts()]
+        slots_after = [*self.refine, self.objects]
+        return [part for slot in [*slots, *slots_after] if slot for part in slot.parts()]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the recipe shaped like its YAML, with the defaults but those of `RARE_KEYS`."""

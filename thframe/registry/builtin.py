@@ -59,6 +59,13 @@ def thframe_refine_steps() -> Iterable[type[Component]]:
 
 
 @hookimpl
+def thframe_objects() -> Iterable[type[Component]]:
+    from thframe.objects import OBJECTS
+
+    return OBJECTS
+
+
+@hookimpl
 def thframe_metrics() -> Iterable[type[Component]]:
     from thframe.metrics import METRICS
 

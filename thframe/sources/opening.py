@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,6 +95,10 @@ class Opener(NamedTuple):
 
             source = within_roi(source, self.roi, data)
         if conversion is None:
+            had_colour = "S" in getattr(opened, "stored_axes", "")
+            if not source.header.has_channels and (had_colour or self.channel is not None):
+                again = Path(data).absolute() if isinstance(data, str | os.PathLike) else data
+                source.all_channels = partial(Opener(axes=self.axes)._open_pixels, again)
             return source
         from thframe.steps.channels import with_conversion
 
@@ -102,6 +107,9 @@ class Opener(NamedTuple):
     def load(self, data: Any) -> Image | Histogram:
         opened = self.open(data)
         return opened if isinstance(opened, Histogram) else opened.load_if_it_fits()
+
+    def _open_pixels(self, data: Any) -> Source:
+        return with_pixels(self.open(data))
 
     def _of_histogram(self, histogram: Histogram) -> Histogram:
         if self.roi is not None or self.channel is not None:

@@ -14,6 +14,7 @@ from thframe.registry.declaration import check_declaration
 from thframe.testing.fitting import check_model, check_objective
 from thframe.testing.formats import check_reader, check_writer
 from thframe.testing.metrics import check_metric
+from thframe.testing.objects import check_objects
 from thframe.testing.optimizers import check_optimizer
 from thframe.testing.selecting import check_criterion, check_selector
 from thframe.testing.steps import check_prepare_step, check_refine_step
@@ -28,6 +29,7 @@ _CHECKS: dict[str, Callable[..., None]] = {
     "selector": check_selector,
     "prepare": check_prepare_step,
     "refine": check_refine_step,
+    "objects": check_objects,
     "metric": check_metric,
     "reader": check_reader,
     "writer": check_writer,

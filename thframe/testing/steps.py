@@ -14,19 +14,23 @@ from thframe.testing.tiling import in_tiles
 
 
 def check_prepare_step(step: PrepareStep) -> None:
-    for image in _images():
+    for image in step_images():
         _check_prepared(step, _in_colour(image) if step.takes_channels else image)
 
 
 def check_refine_step(step: RefineStep) -> None:
-    for image in _images():
-        objects, chance = image.pixels > image.pixels.mean(), _chance(image)
-        masks = objects, chance < 0.5, chance < 0.002, chance > 0.002, chance < 0, chance >= 0
-        for mask in masks:
+    for image in step_images():
+        for mask in masks_for(image):
             _check_refined(step, mask, image)
 
 
-def _images() -> Iterator[Image]:
+def masks_for(image: Image) -> tuple[Mask, ...]:
+    """Return the image's objects, noise, a few specks, a few holes, nothing and everything."""
+    objects, chance = image.pixels > image.pixels.mean(), _chance(image)
+    return objects, chance < 0.5, chance < 0.002, chance > 0.002, chance < 0, chance >= 0
+
+
+def step_images() -> Iterator[Image]:
     """Yield the usual samples, then some with room for a wide halo, and for one along Z and T."""
     yield from (images := sample_images())
     plane = images[0].pixels
@@ -46,7 +50,7 @@ def _in_colour(image: Image) -> Image:
     return image.replace(pixels=np.stack(channels, axis=-1), axes=image.axes + "S")
 
 
-def _in_thirds(image: Image) -> Source:
+def in_thirds(image: Image) -> Source:
     return in_tiles(image, tuple(size // 3 + 1 for size in image.shape))
 
 
@@ -70,7 +74,7 @@ def _check_prepared(step: PrepareStep, image: Image) -> None:
         expect(stay_out, step, "brought back pixels that were left out; use image.replace")
     if step.runs_in_tiles:
         rounding = 1e-6 * np.abs(np.nan_to_num(whole)).max()
-        tiled = outcome(_in_thirds(image))
+        tiled = outcome(in_thirds(image))
         _expect_alike(np.allclose(tiled, whole, rtol=0, atol=rounding, equal_nan=True), step)
 
 
@@ -80,7 +84,7 @@ def _check_refined(step: RefineStep, mask: Mask, image: Image) -> None:
 
     whole = call_twice(step, lambda: outcome(Source.of(image)), image.pixels)
     if step.runs_in_tiles:
-        _expect_alike(np.array_equal(outcome(_in_thirds(image)), whole), step)
+        _expect_alike(np.array_equal(outcome(in_thirds(image)), whole), step)
 
 
 def _expect_alike(are_alike: bool, step: Step) -> None:

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from numbers import Real
 from typing import Any
 
@@ -25,12 +25,17 @@ Scores = dict[str, float | None]
 
 
 class Example:
-    """An input with its true mask or its true thresholds, if any, and what its runs can share."""
+    """An input with its truth or its true thresholds, if any, and what its runs can share.
+
+    The truth is a boolean mask, or has a number for each object and 0 for the background.
+    """
 
     def __init__(
-        self, data: Image | Histogram, truth: Mask | None = None, crossings: tuple[float, ...] = ()
+        self, data: Image | Histogram, truth: Array | None = None, crossings: tuple[float, ...] = ()
     ) -> None:
-        self.data, self.truth, self.crossings = data, truth, crossings
+        self.data, self.crossings = data, crossings
+        self.truth: Mask | None = None if truth is None else truth.astype(bool, copy=False)
+        self.true_objects = None if truth is None or truth.dtype == bool else truth
         self.cache: dict[Any, Any] = {}
         self.optima: dict[str, float | None] = {}
 
@@ -62,10 +67,7 @@ class Scorer:
         return result, self._score(result, seconds), seconds
 
     def _score(self, result: Result, seconds: float) -> Scores:
-        def segment() -> tuple[Mask, Array]:
-            segmentation = self._runner.apply(result)
-            return segmentation.mask, segmentation.labels
-
+        applied = cache(lambda: self._runner.apply(result))
         example, has_pixels = self._example, isinstance(self._example.data, Image)
         run = Run(
             thresholds=result.thresholds,
@@ -75,9 +77,11 @@ class Scorer:
             fit=result.fit,
             gap=lambda: self._gap(result),
             gray=(example.gray or self._runner.prepared.finite()) if has_pixels else None,
-            segment=segment if has_pixels else None,
+            segment=(lambda: (applied().mask, applied().labels)) if has_pixels else None,
+            number=lambda: applied().objects,
             has_steps=bool(self._recipe.prepare or self._recipe.refine or result.local),
             truth=example.truth,
+            true_objects=example.true_objects,
             crossings=example.crossings,
             cache=example.cache if example.gray or not has_pixels else {},
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Mask
+from thframe.core.arrays import Array
 from thframe.core.errors import InputError, RecipeError
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
@@ -86,12 +86,12 @@ def list_items(dataset: Dataset, folder: Path) -> list[DatasetItem]:
     return [DatasetItem(name, item, data, mask, *settings) for item, data, mask in sources]
 
 
-def _read_truth(path: Path, data: Image | Histogram) -> Mask:
-    from thframe.io.reading import read_mask
+def _read_truth(path: Path, data: Image | Histogram) -> Array:
+    from thframe.io.reading import read_truth
 
     if isinstance(data, Histogram):
         raise InputError("the file is a histogram, which has no pixels to compare with a mask")
-    truth = read_mask(path, data.axes)
+    truth = read_truth(path, data.axes)
     if truth.shape != data.shape:
         raise InputError(f"the mask {path.name} has shape {truth.shape}, the image {data.shape}")
     return truth
