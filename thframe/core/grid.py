@@ -16,10 +16,32 @@ BINS = 256
 TAIL = 0.005
 OUTLIER_SPANS = 3
 DRIFT = 0.25  # of a step; rounding moves levels this far in a stretch from 8 bits to 10
+GAP_RATIO = 2.5  # neighbouring gaps differ less than this, even with a level missing
+REGULAR_FRACTION = 0.75  # of the pixels; among random values, 0.43 have such gaps
 
 
 def lattice_step(histogram: Histogram) -> float | None:
-    """Return the spacing of the gray levels, or None if the data are in effect continuous."""
+    """Return the spacing of the gray levels, or None if they are uneven or in effect continuous."""
+    step, values = _common_step(histogram), histogram.values
+    is_sparse = step and values[-1] - values[0] >= step * max(BINS, 2 * len(values))
+    # Squares, or the output of a 16-bit look-up table, are whole numbers but skip most of them.
+    return None if step and is_sparse and is_warped(histogram, step) else step
+
+
+def is_warped(histogram: Histogram, step: float = 0) -> bool:
+    """Say whether levels look like even ones after a monotone map: each gap is like the next.
+
+    Given a `step`, the gaps must also be wider than that.
+    """
+    if histogram.width or len(histogram.values) < 3:
+        return False
+    gaps, counts = np.diff(histogram.values), histogram.counts[1:-1]
+    narrower, wider = np.minimum(gaps[:-1], gaps[1:]), np.maximum(gaps[:-1], gaps[1:])
+    is_regular = (wider < GAP_RATIO * narrower) & (narrower > 1.5 * step)
+    return bool(counts[is_regular].sum() > REGULAR_FRACTION * counts.sum())
+
+
+def _common_step(histogram: Histogram) -> float | None:
     values = histogram.values
     if histogram.width or len(values) < 2:
         return None
@@ -45,11 +67,11 @@ def _rounded_step(values: Floats, gaps: Floats) -> float | None:
 
 
 def discrete(histogram: Histogram) -> Histogram:
-    """Return occupied bins of equal width: the gray levels, or 256 bins of continuous data.
+    """Return occupied bins: the gray levels, even or warped, or 256 bins of continuous data.
 
     Bins are halved while outliers leave most of them empty.
     """
-    if lattice_step(histogram):
+    if lattice_step(histogram) or is_warped(histogram):
         return histogram
     values = histogram.values
     span = values[-1] - values[0]
@@ -69,11 +91,14 @@ def dense(histogram: Histogram, most_bins: int = BINS) -> Histogram:
 
     Each gray level is a bin if that makes at most `most_bins`. Otherwise whole levels are pooled,
     or continuous data cut into 256 bins, without the outliers that would crowd the rest together.
+    Warped levels are shared out among 256 bins, in which they would otherwise stand as a comb.
     """
     step = lattice_step(histogram)
     if step is None or (histogram.values[-1] - histogram.values[0]) / step >= most_bins:
         histogram = without_outliers(histogram)
         step = lattice_step(histogram)
+    if step is None and is_warped(histogram):
+        return _shared_out(histogram)
     low = histogram.values[0]
     offsets = histogram.values - low
     if step is None:
@@ -87,6 +112,22 @@ def dense(histogram: Histogram, most_bins: int = BINS) -> Histogram:
         low += step * (pooled - 1) / 2
     counts = np.bincount(cells, histogram.counts)
     return Histogram.from_levels(low + width * np.arange(len(counts)), counts)
+
+
+def _shared_out(histogram: Histogram) -> Histogram:
+    """Spread each level's pixels evenly over the values that were rounded to it."""
+    values = histogram.values - histogram.values[0]
+    gaps = np.pad(np.diff(values), 1, "reflect")
+    # Halfway to each neighbour, but not out into a true gap between classes.
+    farthest = GAP_RATIO * np.minimum(gaps[:-1], gaps[1:])
+    lows = values - np.minimum(gaps[:-1], farthest) / 2
+    highs = values + np.minimum(gaps[1:], farthest) / 2
+    edges = np.linspace(lows[0], highs[-1], BINS + 1)
+    ends = np.unique(np.concatenate([lows, highs, edges]))
+    level = lows.searchsorted(ends[:-1], "right") - 1
+    pieces = np.diff(ends) * (histogram.counts / (highs - lows))[level] * (ends[:-1] < highs[level])
+    counts = np.bincount(edges.searchsorted(ends[:-1], "right") - 1, pieces)
+    return Histogram.from_levels(histogram.values[0] + (edges[:-1] + edges[1:]) / 2, counts)
 
 
 def frame(histogram: Histogram) -> Histogram:

@@ -11,6 +11,7 @@ import numpy as np
 
 from thframe.core.arrays import Floats
 from thframe.core.criterion import Criterion
+from thframe.core.grid import is_warped
 from thframe.core.histogram import Histogram
 
 
@@ -75,12 +76,10 @@ class Kittler(Criterion):
     def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
         offset = position - position[counts.argmax()]
         fraction = counts / counts.sum()
-        return (
-            fraction,
-            fraction * offset,
-            fraction * offset**2,
-            fraction * np.diff(position).min() ** 2 / 12,
-        )
+        width = np.diff(position).min()
+        if is_warped(Histogram.from_levels(position, counts), width):
+            width = np.gradient(position)
+        return fraction, fraction * offset, fraction * offset**2, fraction * width**2 / 12
 
     def cost(self, *sums: Floats) -> Floats:
         weight, first, second, bin_variance = sums
