@@ -98,6 +98,7 @@ def traits_of(component: type[Component]) -> str:
         "Needs a model, an objective and an optimizer.": uses == "fit",
         "Needs an optimizer.": uses == "search",
         "Needs a least-squares objective.": getattr(component, "needs_residuals", False),
+        "Needs the objective `likelihood`.": getattr(component, "needs_update", False),
         "Makes two classes only.": not getattr(component, "many_classes", True),
         "Takes `classes: auto`.": getattr(component, "auto_classes", False),
     }

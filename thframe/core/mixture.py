@@ -1,19 +1,21 @@
 """Mixture models, the objectives that judge them, and what a fit reports."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import attrs
 import numpy as np
 
 from thframe.core.arrays import Floats
 from thframe.core.component import Component, option
+from thframe.core.errors import PluginError
+from thframe.core.histogram import Histogram
 
 MAX_COMPONENTS = 32
 
 
 @attrs.frozen(kw_only=True)
 class Model(Component):
-    """A sum of like-shaped components over bins 0, 1, 2, ...
+    """A sum of components over bins 0, 1, 2, ...
 
     `parameters` has the shape (candidates, components, P). The first three of a component's P
     numbers are its amplitude, its location and its scale; any others shape it.
@@ -21,16 +23,30 @@ class Model(Component):
 
     kind: ClassVar[str] = "model"
 
+    #: Whether each curve is a probability density, of which a part may lie beyond the bins.
+    is_density: ClassVar[bool] = False
+
     components: int | None = option(
         None, "How many to fit; by default one for each class.", minimum=2, maximum=MAX_COMPONENTS
     )
+
+    def over(self, bins: Histogram) -> Self:
+        """Return the model to fit to these bins, if it depends on where their values lie."""
+        return self
+
+    def model_of(self, component: int) -> "Model":
+        """Return the model that draws one of the components alone."""
+        return self
 
     def unit(self, counts: Floats) -> float:
         """Return the count that the curve's value 1 stands for."""
         return float(counts.max())
 
     def bounds(self, bins: int) -> tuple[Floats, Floats]:
-        """Return the lowest and the highest P parameters of one component."""
+        """Return the lowest and the highest P parameters of one component.
+
+        Unlike components have a row each, with NaN for the parameters that one lacks.
+        """
         raise NotImplementedError
 
     def start(self, area: Floats, mean: Floats, deviation: Floats, tails: Floats) -> Floats:
@@ -60,12 +76,24 @@ class Model(Component):
         """Return the amplitude and the curve of each component of one mixture (components, P)."""
         return parameters[:, 0], self.curves(parameters[:, None], bins)
 
+    @property
+    def has_update(self) -> bool:
+        """Whether `em` can fit it."""
+        return type(self).update is not Model.update
+
+    def update(self, parameters: Floats, target: Floats) -> tuple[Floats, Floats]:
+        """Return the curves, and the parameters after one step of EM toward a histogram."""
+        raise PluginError(f"{self.title} has no step of EM")
+
 
 @attrs.frozen(kw_only=True)
 class Objective(Component):
     """How far curves (candidates, bins) are from a histogram (bins,)."""
 
     kind: ClassVar[str] = "objective"
+
+    #: Whether it is least where the likelihood is greatest, which is where `em` goes.
+    is_likelihood: ClassVar[bool] = False
 
     def cost(self, curves: Floats, target: Floats) -> Floats:
         """Return a cost for each curve; lower is better."""
@@ -100,7 +128,7 @@ class FittedComponent:
     """One component, with `mean` and `scale` in the image's units and `curve` in pixels.
 
     `amplitude` and `shape` are the model's own: a height and an exponent for `ggd`, a weight and
-    nothing for `gaussian`.
+    nothing for `gaussian`. `model` says which that is.
     """
 
     amplitude: float
@@ -108,6 +136,7 @@ class FittedComponent:
     scale: float
     shape: tuple[float, ...]
     curve: Floats = attrs.field(repr=False)
+    model: Model | None = attrs.field(default=None, repr=False)
 
 
 @attrs.frozen(eq=False)

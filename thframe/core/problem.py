@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from numpy.random import Generator  # slow to import, and most recipes draw nothing
 
 LeastSquares = Callable[[Floats], tuple[Floats, Floats, Floats]]
+Update = Callable[[Floats], tuple[Floats, Floats]]
 
 
 @attrs.frozen(eq=False)
@@ -38,6 +39,8 @@ class Problem:
     `starts` holds promising points, the best guess first, and may be empty. `origin` is set when
     the run is one of many, to the start that this one is meant to explore.
     `least_squares` maps points (N, D) to costs (N,), residuals (N, M) and Jacobians (N, D, M).
+    `update` maps points to their costs and to the points after one step of EM.
+    A cost of infinity or NaN forbids a point.
     `report` maps finite costs, in order, to the units in which the `Solution` gives them.
     """
 
@@ -49,6 +52,7 @@ class Problem:
         *,
         starts: Floats | Callable[[], Floats] | None = None,
         least_squares: LeastSquares | None = None,
+        update: Update | None = None,
         report: Callable[[Floats], Floats] | None = None,
     ) -> None:
         self.lower, self.upper = np.asarray(lower, float), np.asarray(upper, float)
@@ -61,7 +65,7 @@ class Problem:
         self.history: list[tuple[int, float]] = []
         self.stopped = "finished"
         self._cost, self._starts, self._least_squares = cost, starts, least_squares
-        self._caller = "the optimizer"
+        self._update, self._caller = update, "the optimizer"
         self._report, self._may_stall = report, True
 
     @property
@@ -73,18 +77,24 @@ class Problem:
     def cost(self, points: Floats) -> Floats:
         """Return the cost of each row of `points`. The run ends here once the budget is spent."""
         allowed = self._admit(points)
-        costs = self._cost(allowed)
-        self._record(allowed, costs, len(points))
-        return costs
+        return self._record(allowed, self._cost(allowed), len(points))
 
     def least_squares(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         """Return costs, residuals and Jacobians. Each point counts as one evaluation."""
         if self._least_squares is None:
             raise PluginError(f"{self._caller} asked for residuals; set `needs_residuals = True`")
         allowed = self._admit(points)
-        outcome = self._least_squares(allowed)
-        self._record(allowed, outcome[0], len(points))
-        return outcome
+        costs, residuals, jacobians = self._least_squares(allowed)
+        return self._record(allowed, costs, len(points)), residuals, jacobians
+
+    def update(self, points: Floats) -> tuple[Floats, Floats]:
+        """Return costs, and where one step of EM leads. Each point counts as one evaluation."""
+        if self._update is None:
+            raise PluginError(f"{self._caller} asked for an update; set `needs_update = True`")
+        allowed = self._admit(points)
+        costs, following = self._update(allowed)
+        following = self.clip(np.where(np.isnan(following), allowed, following))
+        return self._record(allowed, costs, len(points)), following
 
     def iterations(
         self, limit: int | None = None, patience: int | None = None, tolerance: float = 0.0
@@ -110,9 +120,8 @@ class Problem:
 
     def starting_at(self, start: Floats) -> "Problem":
         """Return a problem for an inner run from one start. Its evaluations count here too."""
-        inner = Problem(
-            self.lower, self.upper, self.cost, starts=start[None], least_squares=self.least_squares
-        )
+        inner = Problem(self.lower, self.upper, self.cost, starts=start[None])
+        inner._least_squares, inner._update = self.least_squares, self.update
         inner.origin = start
         return inner
 
@@ -159,15 +168,18 @@ class Problem:
             raise PluginError(f"{self._caller} gave a point {fault}")
         return points if self.budget is None else points[: self.budget - self.evaluations]
 
-    def _record(self, points: Floats, costs: Floats, asked: int) -> None:
+    def _record(self, points: Floats, costs: Floats, asked: int) -> Floats:
         self.evaluations += len(points)
         if len(points):
-            best = costs.argmin()
+            if np.isnan(costs[best := costs.argmin()]):  # NumPy takes NaN for the least
+                costs = np.where(np.isnan(costs), np.inf, costs)
+                best = costs.argmin()
             if costs[best] < self.best_cost or self.best_point is None:
                 self.best_cost, self.best_point = float(costs[best]), points[best].copy()
                 self.history.append((self.evaluations, self.best_cost))
         if len(points) < asked or self.evaluations == self.budget:
             raise BudgetSpent(self)
+        return costs
 
 
 @attrs.frozen(kw_only=True)
@@ -176,6 +188,7 @@ class Optimizer(Component):
 
     kind: ClassVar[str] = "optimizer"
     needs_residuals: ClassVar[bool] = False
+    needs_update: ClassVar[bool] = False
 
     budget: int | None = option(None, "Stop after this many evaluations of the cost.", minimum=1)
 

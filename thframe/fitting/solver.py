@@ -39,16 +39,17 @@ class RecipeSolver:
         if model is None or objective is None:
             raise self._undeclared("fit")
         fitting = MixtureFitting(model, objective, bins, model.components or classes)
-        return fitting.report(self.minimize(fitting.problem()))
+        return fitting.solve(self.minimize)
 
     def redraw(self, component: FittedComponent, bins: Histogram) -> Floats:
-        assert self.recipe.model is not None
+        model = component.model or self.recipe.model
+        assert model is not None
         mean, scale = (
             (component.mean - bins.values[0]) / bins.spacing,
             component.scale / bins.spacing,
         )
         parameters = np.array([[[1.0, mean, scale, *component.shape]]])
-        return self.recipe.model.curves(parameters, len(bins.values))[0]
+        return model.over(bins).curves(parameters, len(bins.values))[0]
 
     def minimize(self, problem: Problem) -> Solution:
         if self.recipe.optimizer is None:

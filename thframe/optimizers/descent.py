@@ -6,13 +6,12 @@ import numpy as np
 from thframe.core.arrays import Floats
 from thframe.core.compiling import kernels
 from thframe.core.component import option
-from thframe.core.problem import Optimizer, Problem
-
-SIDE_BY_SIDE = 256  # bounds the memory of the Jacobians
+from thframe.core.problem import Problem
+from thframe.optimizers.local_search import LocalSearch
 
 
 @attrs.frozen(kw_only=True)
-class Descent(Optimizer):
+class Descent(LocalSearch):
     """Direct curve fitting: one bounded Levenberg–Marquardt descent from the problem's first start.
 
     Under `multistart` the descents run side by side.
@@ -27,15 +26,7 @@ class Descent(Optimizer):
         None, "Drop a descent that would need this many steps to catch the best one.", minimum=1
     )
 
-    def minimize(self, problem: Problem, rng: np.random.Generator) -> str:
-        starts = problem.starts[:1] if len(problem.starts) else problem.random(1, rng)
-        return self._descend(problem, starts)
-
-    def minimize_from(self, problem: Problem, starts: Floats, rng: np.random.Generator) -> None:
-        for first in range(0, len(starts), SIDE_BY_SIDE):
-            self._descend(problem, starts[first : first + SIDE_BY_SIDE])
-
-    def _descend(self, problem: Problem, starts: Floats) -> str:
+    def descend(self, problem: Problem, starts: Floats) -> str:
         race = float(self.race or np.inf)
         descents, trials = (
             kernels("optimizers.descent").Descents(starts, problem.lower, problem.upper),

@@ -63,6 +63,9 @@ def _normal_equations(jacobian: Floats, residuals: Floats, system: Floats) -> No
             b += jacobian[next_i, g] * residuals[g]
         system[size, i], system[size, next_i] = a, b
     for i in range(size):
+        if not np.isfinite(system[i, i]):  # a derivative is undefined here, so its parameter stays
+            system[i, :] = 0
+            system[: size + 1, i] = 0
         system[size + 1, i] = max(system[size + 1, i] / 2, system[i, i])
 
 
@@ -99,9 +102,9 @@ def _judge(
                 state[DAMPING] = max(state[DAMPING] * max(0.2, 1 - (2 * trust - 1) ** 3), 1e-12)
         else:
             state[DAMPING] = max(state[DAMPING] * 6, 1e-4)
-        converged = abs(gain) <= tolerance * error or state[DAMPING] > MOST_DAMPING
+        converged = abs(gain) <= tolerance * error < np.inf or state[DAMPING] > MOST_DAMPING
         outrun = state[ERROR] - leader > race * state[PACE]
-        if not (converged or outrun):
+        if state[ERROR] < np.inf and not (converged or outrun):
             going_on[count] = descent
             count += 1
     return going_on[:count]

@@ -99,10 +99,23 @@ class Recipe:
                 lacking = self.objective if selector.uses == "fit" and self.objective else selector
                 cause = f"{part.title} needs residuals, which {lacking.title} lacks; try csa or pso"
                 raise Fault(cause, "optimizer")
+            if isinstance(part, Optimizer) and part.needs_update:
+                self._check_update(part, selector)
         if self.model and selector is self.selector and selector.uses == "fit":
             most = self.model.components or MAX_COMPONENTS
             if self.classes != "auto" and self.classes > most:
                 raise Fault(f"{most} components cannot make {self.classes} classes", "classes")
+
+    def _check_update(self, optimizer: Optimizer, selector: Selector) -> None:
+        if selector.uses != "fit" or not (self.model and self.objective):
+            cause = f"only fits mixtures, and {selector.title} fits none; try cmaes or pso"
+        elif not self.objective.is_likelihood:
+            cause = f"cannot minimise {self.objective.title}; set `objective: likelihood`"
+        elif not self.model.has_update:
+            cause = f"has no step for {self.model.title}; try multistart or cmaes"
+        else:
+            return
+        raise Fault(f"{optimizer.title} {cause}", "optimizer")
 
     @property
     def needs_colour(self) -> bool:

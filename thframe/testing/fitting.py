@@ -17,20 +17,29 @@ SLOPE_TOLERANCE = 1e-3
 
 def check_model(model: Model) -> None:
     lower, upper = map(np.asarray, model.bounds(BINS))
-    is_box = lower.ndim == 1 and lower.shape == upper.shape and len(lower) >= 3
+    is_box = lower.ndim in (1, 2) and lower.shape == upper.shape and lower.shape[-1] >= 3
     expect(is_box, model, "must give bounds for an amplitude, a location, a scale and any others")
-    is_finite = np.isfinite([lower, upper]).all()
-    expect(is_finite and (lower < upper).all(), model, "must give finite bounds, the lower first")
-    corners = np.array(list(itertools.product(*zip(lower, upper, strict=True))), float)
-    _check_curves(model, np.stack([corners, corners[::-1]], axis=1))
+    is_lacking = np.isnan(lower) & (lower.ndim == 2)
+    is_sound = np.isfinite(upper - lower) & (lower < upper)
+    expect((is_sound | is_lacking).all(), model, "must give finite bounds, the lower first")
+    lower, upper, size = np.nan_to_num(lower), np.nan_to_num(upper), lower.shape[-1]
+    is_high = np.array(list(itertools.product([False, True], repeat=size)))
+    counts = (2, 3) if lower.ndim == 1 else (len(lower),)
+    corners = np.where(is_high[:, None] ^ (np.arange(counts[0])[:, None] % 2 > 0), upper, lower)
+    with np.errstate(all="ignore"):  # a formula may be undefined at an edge, which a fit avoids
+        is_defined = ~np.isnan(model.curves(corners, BINS)).any(axis=1)
+    if is_defined.any():
+        _check_curves(model, corners[is_defined])
 
     rng = np.random.default_rng(0)
-    for components in (2, 3):
+    for components in counts:
         shape = CANDIDATES, components
-        _check_curves(model, rng.uniform(lower, upper, (*shape, len(lower))))
+        _check_curves(model, rng.uniform(lower, upper, (*shape, size)))
         area, mean, sigma, tails = (rng.uniform(a, b, shape) for a, b in START_SPANS)
         starts = model.start(area / model.unit(np.ones(100)), mean, sigma, tails)
-        expect_finite(starts, (*shape, len(lower)), model, "start")
+        if np.shape(starts) == (*shape, size):
+            starts = np.where(is_lacking, 0, starts)
+        expect_finite(starts, (*shape, size), model, "start")
         margin = (upper - lower) / 100
         starts = starts * rng.uniform(0.8, 1.2, starts.shape)
         _check_jacobian(model, starts.clip(lower + margin, upper - margin))

@@ -16,7 +16,8 @@ def check_optimizer(optimizer: Optimizer) -> None:
     for dimensions in (1, 6):
         for budget in BUDGETS:
             _check_run(attrs.evolve(optimizer, budget=budget), dimensions)
-    if not any(getattr(part, "needs_residuals", False) for part in optimizer.parts()):
+    parts = [part for part in optimizer.parts() if isinstance(part, Optimizer)]
+    if not any(part.needs_residuals or part.needs_update for part in parts):
         _solve(attrs.evolve(optimizer, budget=BUDGETS[-1]), _steps())
     if optimizer.budget is None:
         solution = _solve(attrs.evolve(optimizer, budget=ENDLESS), _bowl(2))
@@ -53,9 +54,13 @@ def _bowl(dimensions: int) -> Problem:
         jacobians = np.tile(np.diag(1 / span), (len(points), 1, 1))
         return np.square(residuals).sum(axis=1), residuals, jacobians
 
-    return Problem(
-        lower, lower + span, lambda points: least_squares(points)[0], least_squares=least_squares
-    )
+    def cost(points: Floats) -> Floats:
+        return least_squares(points)[0]
+
+    def update(points: Floats) -> tuple[Floats, Floats]:
+        return cost(points), (points + least) / 2
+
+    return Problem(lower, lower + span, cost, least_squares=least_squares, update=update)
 
 
 def _steps() -> Problem:
