@@ -28,7 +28,7 @@ def test_a_kill_at_any_write_ends_in_the_same_folder(cli, killed, suffix):
     cli(f"run a --contours --mask-format {suffix}")
     edit("out/results.csv")
     shutil.copytree("out", "start")
-    line = f"run a --foreground dark --regions --mask-format {suffix}"
+    line = f"run a --foreground dark --regions --report --mask-format {suffix}"
     cli(line)
     expected = files()
     for n in itertools.count():

@@ -47,8 +47,9 @@ class Lab:
                 held.pop(name, None)
 
     def remove_table(self):
-        if files().get("results.csv") not in self.edits:
-            Path("out/results.csv").unlink(missing_ok=True)
+        name = self.random.choice(["results.csv", "objects.csv", "report.html"])
+        if files().get(name) not in self.edits:
+            Path(f"out/{name}").unlink(missing_ok=True)
 
     def fail(self):
         self.cli(f"run {self.random.choice('ab')} --channel 7", status=1)
@@ -77,6 +78,7 @@ class Lab:
         channel, has_roi, is_dark = choose([0, 1]), choose([0, 0, 1]), choose([False, True])
         flags = ["--roi roi.png"] * has_roi + ["--foreground dark"] * is_dark
         flags += [flag for flag in ("--regions", "--contours") if choose([0, 1])]
+        flags += ["--report"] * (self.random.random() < 0.1)
         expected = {}
         for name in given:
             wanted = (truth(self.seeds[name][channel]) != is_dark) & (LEFT if has_roi else True)
@@ -91,7 +93,13 @@ class Lab:
         by_key = {(r["input"], int(r["channel"]), bool(r["roi"])): r for r in good}
         assert len(by_key) == len(good) and self.names.keys() <= by_key.keys()
         assert {f"{row['name']}.thframe-mask.tif" for row in good} == files("*-mask.tif").keys()
+        joined = rows("out/objects.csv") if "objects.csv" in held else []
+        joined = [] if held.get("objects.csv") in self.edits else joined
+        assert {region["name"] for region in joined} <= {row["name"] for row in good}
         for key, row in by_key.items():
+            areas = [int(region["area"]) for region in joined if region["name"] == row["name"]]
+            if areas:
+                assert (len(areas), sum(areas)) == (int(row["count"]), int(row["area"]))
             assert self.names.setdefault(key, row["name"]) == row["name"]
             assert any(f"Settings: {row['settings']}".encode() in text for text in held.values())
             if held[Path(row["output"]).name] in self.edits:
@@ -102,6 +110,7 @@ class Lab:
             table = f"{row['name']}.thframe-regions.csv"
             if table in held and held[table] not in self.edits:
                 assert sum(int(region["area"]) for region in rows(f"out/{table}")) == found.sum()
+                assert sum(areas) == found.sum()
 
     def check_nothing_is_lost(self):
         held = files()

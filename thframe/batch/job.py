@@ -1,21 +1,21 @@
 """What a worker does in a batch: read an input, threshold it, and stage its outputs."""
 
-import itertools
-import json
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from thframe.batch.names import channel_tags
+from thframe.batch.measured import Measured
+from thframe.batch.names import channel_tags, tagged
 from thframe.batch.options import Options, loaded_versions
+from thframe.batch.products import write_products
+from thframe.batch.totals import Figures, totals
 from thframe.core.compiling import expecting_calls
 from thframe.core.errors import RecipeError
-from thframe.core.geometry import Geometry
-from thframe.io.atomic import partial_path, whole_file
-from thframe.io.spreadsheet import write_csv
+from thframe.io.atomic import partial_path
 from thframe.outputs.digests import input_digest
 from thframe.pipeline.result import Result
 from thframe.pipeline.segmentation import Segmentation
@@ -44,11 +44,13 @@ class Outcome:
         records: Their `outputs` are still the endings of the files' names.
         digests: Of the input and of its roi file, before they were read.
         staged: The hidden path of each output, by the ending that its name is to have.
+        figures: For the report, of each channel.
     """
 
     records: list[Record] = attrs.field(factory=list)
     digests: list[str] = attrs.field(factory=list)
     staged: dict[str, Path] = attrs.field(factory=dict)
+    figures: list[Figures] = attrs.field(factory=list)
     contribution: Contribution | None = None
     versions: dict[str, str] = attrs.field(factory=dict)
 
@@ -92,29 +94,35 @@ class Worker:
             if outcome.digests == job.digests:
                 return outcome
         if options.per != "channel":
-            self._add(outcome, job.path, self._opener.open(job.path))
+            outcome.records = self._run(self._opener.open(job.path), job.path, outcome)
             return outcome
         channels = self._opener.open_channels(job.path)
         for (name, source), tag in zip(channels.items(), channel_tags(channels), strict=True):
-            self._add(outcome, job.path, source, {"channel": name}, tag)
+            records = self._run(source, job.path, outcome, tag)
+            outcome.records += [record | {"channel": name} for record in records]
         return outcome
 
-    def _add(
-        self,
-        outcome: Outcome,
-        path: Path,
-        source: Any,
-        channel: Record | None = None,
-        tag: str = "",
-    ) -> None:
+    def _run(self, source: Any, path: Path, outcome: Outcome, tag: str = "") -> list[Record]:
         """Threshold an input, or one of its channels, whose files' names have that `tag`."""
         options, runner = self.options, Runner(self.recipe, source, self.options.interval)
         made = runner.run(options.seed, options.per, self.shared)
-        staged = self._stage(made, self.folder, path.name, tag) if self.folder else {}
-        outcome.staged |= staged
-        for number, (result, counts) in enumerate(runner.results_in(made, bool(self.shared))):
-            part = {options.per: number} if options.per in ("slice", "frame") else channel or {}
-            outcome.records.append(_record(path, result, counts) | part | {"outputs": [*staged]})
+        measured = Measured(made, options.per) if isinstance(made, Segmentation) else None
+        staged: dict[str, Path] = {}
+        if self.folder:
+            place = partial(_place, staged, self.folder, tag)
+            outcome.figures.append(write_products(measured, options, place) if measured else {})
+            if options.plot:
+                from thframe.plot import save_summary
+
+                save_summary(made.preview(), place("plot.png"), path.name)
+            outcome.staged |= staged
+        areas = measured.areas_by_result() if measured and options.counts_objects else None
+        records, pixel = [], measured.pixel if measured else None
+        for n, (result, counts) in enumerate(runner.results_in(made, bool(self.shared))):
+            plane = {options.per: n} if options.per in ("slice", "frame") else {}
+            found = totals(result, counts, pixel, areas[n] if areas else None)
+            records.append(_record(path, result, counts, [*staged]) | plane | found)
+        return records
 
     @property
     def _opener(self) -> Opener:
@@ -129,30 +137,9 @@ class Worker:
             needs_colour,
         )
 
-    def _stage(
-        self, made: Segmentation | Result, folder: Path, title: str, tag: str
-    ) -> dict[str, Path]:
-        staged: dict[str, Path] = {}
 
-        def path(ending: str) -> Path:
-            ending = ending.replace(".", f".{tag}.", 1) if tag else ending
-            return staged.setdefault(ending, partial_path(folder, f".{ending}"))
-
-        if isinstance(made, Segmentation):
-            wanted = self.options.mask_format
-            suffix = f".{wanted}" if wanted else (made.source.header.geometry or Geometry()).suffix
-            made.save(path(f"mask{suffix}"))
-            if self.recipe.classes != 2:
-                made.save(path(f"labels{suffix}"), labels=True)
-            if self.options.contours:
-                _write_contours(made, path("contours.geojson"))
-            if self.options.regions:
-                _write_regions(made, path("regions.csv"))
-        if self.options.plot:
-            from thframe.plot import save_summary
-
-            save_summary(made.preview(), path("plot.png"), title)
-        return staged
+def _place(staged: dict[str, Path], folder: Path, tag: str, ending: str) -> Path:
+    return staged.setdefault(tagged(ending, tag), partial_path(folder, f".{ending}"))
 
 
 def _for_a_slice_of_time(
@@ -173,13 +160,13 @@ def _for_a_slice_of_time(
             return
 
 
-def _record(path: Path, result: Result, counts: Any) -> Record:
+def _record(path: Path, result: Result, counts: Any, outputs: list[str]) -> Record:
     record: Record = {
         "input": str(path),
         "status": result.status,
         "thresholds": list(result.thresholds),
         "counts": list(counts),
-        "outputs": [],
+        "outputs": outputs,
         "error": None,
         "reason": result.reason,
         "units": result.units,
@@ -191,22 +178,3 @@ def _record(path: Path, result: Result, counts: Any) -> Record:
     if result.interval:
         record["interval"] = attrs.asdict(result.interval)
     return record
-
-
-def _write_contours(segmentation: Segmentation, path: Path) -> None:
-    from thframe.pipeline.outlines import to_geojson
-
-    with whole_file(path) as partial:
-        partial.write_text(json.dumps(to_geojson(segmentation), separators=(",", ":")))
-
-
-def _write_regions(segmentation: Segmentation, path: Path) -> None:
-    from thframe.pipeline.region_table import region_table
-
-    table = region_table(segmentation)
-    # As Python's numbers, a million rows at once would take half a gigabyte.
-    some_rows = (
-        zip(*(column[start : start + 4096].tolist() for column in table.values()), strict=True)
-        for start in range(0, len(table["region"]), 4096)
-    )
-    write_csv(path, list(table), itertools.chain.from_iterable(some_rows))

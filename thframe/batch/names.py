@@ -10,8 +10,11 @@ from pathlib import Path
 from thframe.io.detection import stem_of
 from thframe.outputs.folder import JOURNAL, KEPT, LOCK, MARK
 
-KINDS = ("mask", "labels", "contours", "regions", "plot", "comparison")
-RESULTS, RECIPE = "results.csv", "recipe.yaml"
+KINDS = (
+    *("mask", "labels", "objects", "contours", "regions", "fiji", "qupath"),
+    *("plot", "overlay", "comparison"),
+)
+RESULTS, OBJECTS, RECIPE, REPORT = "results.csv", "objects.csv", "recipe.yaml", "report.html"
 RESULTS_START = b"input"
 LONGEST_TAG = 40
 _MARKS = (*(f"{MARK}{kind}" for kind in KINDS), KEPT, f"recipe{MARK}s")
@@ -47,6 +50,10 @@ def channel_tags(channels: Iterable[int | str]) -> list[str]:
     return list(tags.values())
 
 
+def tagged(ending: str, tag: str) -> str:
+    return ending.replace(".", f".{tag}.", 1) if tag else ending
+
+
 def as_word(text: str) -> str:
     """Return a user's text as it can stand in a file's name."""
     return re.sub(r"[^\w+]+", "-", text).strip("-")
@@ -66,7 +73,7 @@ def is_output(path: Path) -> bool:
     name = path.name
     if name in (RECIPE, JOURNAL, LOCK) or (MARK in name and any(mark in name for mark in _MARKS)):
         return True
-    return name == RESULTS and starts_with(path, RESULTS_START)
+    return name in (RESULTS, OBJECTS) and starts_with(path, RESULTS_START)
 
 
 def starts_with(path: Path, start: bytes) -> bool:

@@ -30,6 +30,9 @@ FIRST_OPTIONS = (
     *("seed", "channel", "roi", "ignore", "axes", "per", "interval"),
     *("mask_format", "plot", "contours", "regions", "inputs"),
 )
+#: Flags for files. Objects are counted for the first, and in a plain run are not, to keep it quick.
+OBJECT_OUTPUTS = ("regions", "label_image", "fiji", "qupath", "report")
+OUTPUTS = ("plot", "contours", *OBJECT_OUTPUTS)
 LIBRARIES = ("scipy", "numba")
 
 
@@ -49,7 +52,17 @@ class Options:
     plot: bool = False
     contours: bool = False
     regions: bool = False
+    count: bool = False
+    label_image: bool = False
+    fiji: bool = False
+    qupath: bool = False
+    report: bool = False
+    pattern: str | None = None
     inputs: tuple[str, ...] = ()
+
+    @property
+    def counts_objects(self) -> bool:
+        return self.count or any(getattr(self, flag) for flag in OBJECT_OUTPUTS)
 
     def files_read(self, path: Path) -> list[Path]:
         """Return what an input's result is made from: the input, then any file of its roi."""
@@ -104,14 +117,14 @@ def resolved_recipe(recipe: Recipe, options: Options, versions: Mapping[str, str
 
 def settings_code(recipe: Recipe, options: Options) -> str:
     """Return a short name for all that decides a result, whatever is written of it."""
+    unasked: dict[str, Any] = dict.fromkeys([*OUTPUTS, "count"], False)
     deciding = attrs.evolve(
         options,
         roi=options.absolute_roi,
         inputs=options.inputs if options.per == "all" else (),
         mask_format=None,
-        plot=False,
-        contours=False,
-        regions=False,
+        pattern=None,
+        **unasked,
     )
     changed = [
         f.name for f in attrs.fields(type(options)) if getattr(deciding, f.name) != f.default

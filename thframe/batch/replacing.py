@@ -71,7 +71,7 @@ def tell_kept(folder: OutputFolder, file: str) -> None:
 
 
 def is_mask(ending: str) -> bool:
-    return ending.startswith(("mask.", "labels."))
+    return ending.startswith(("mask.", "labels.", "objects."))
 
 
 def _endings_beside(old: Stored | None, new: Stored) -> list[str]:

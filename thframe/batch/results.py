@@ -12,7 +12,16 @@ import numpy as np
 
 from thframe import __version__
 from thframe.batch.job import FileJob, Outcome, Record
-from thframe.batch.names import RECIPE, RESULTS, ending_of, numbered, output_stems, starts_with
+from thframe.batch.names import (
+    RECIPE,
+    REPORT,
+    RESULTS,
+    ending_of,
+    numbered,
+    output_stems,
+    starts_with,
+)
+from thframe.batch.object_table import write_object_table
 from thframe.batch.options import (
     RECIPE_START,
     Options,
@@ -31,6 +40,7 @@ from thframe.batch.stored import (
     is_repeat,
     label,
     part_of,
+    with_findings_of,
 )
 from thframe.batch.table import is_within, read_table, write_table
 from thframe.core.errors import OutputError, RecipeError
@@ -47,8 +57,15 @@ class ResultStore:
     """Keeps each input's outcome as it comes, and writes the table now and then and at the end."""
 
     def __init__(
-        self, folder: OutputFolder, inputs: list[Path], recipe: Recipe, options: Options
+        self,
+        folder: OutputFolder,
+        inputs: list[Path],
+        recipe: Recipe,
+        options: Options,
+        columns: list[dict[str, str]] | None = None,
     ) -> None:
+        """`columns` holds what a pattern took from each input's name, if one was given."""
+        self._columns, self._failures = columns, list[Record]()
         self._folder, self._recipe, self._options = folder, recipe, options
         self._stems, self._source_of = output_stems(inputs), Sources(folder.path)
         self._plain_recipe, self._settings = recipe.to_dict(), settings_code(recipe, options)
@@ -66,7 +83,7 @@ class ResultStore:
     def offer(self, jobs: list[FileJob], shared: Result | None) -> None:
         """Give each job whose result is here the digests with which it need not run again."""
         code = [*map(code_digest, foreign_classes(self._recipe.components()))]
-        asked = attrs.evolve(self._options, inputs=(), roi=None)
+        asked = attrs.evolve(self._options, inputs=(), roi=None, pattern=None)
         pooled = shared and (shared.thresholds, shared.status, shared.reason, shared.interval)
         self._fingerprint = digest(__version__, np.__version__, code, self._settings, asked, pooled)
         for job in jobs if self._results and not self._folder.overwrite else ():
@@ -84,7 +101,9 @@ class ResultStore:
             self._publish({}, dict.fromkeys(errors))
         name = self._name_of(source, part)
         if name is not None and outcome.failed:
-            return outcome.records
+            return self._failed(outcome)
+        old = self._results.get(name or "")
+        columns = self._columns[job.number] if self._columns else old["columns"] if old else {}
         new: Stored = {
             "source": source,
             "part": part,
@@ -95,11 +114,13 @@ class ResultStore:
             "endings": [*outcome.staged],
             "older": [],
             "records": outcome.records,
+            "columns": columns,
+            "figures": outcome.figures,
         }
         files: dict[str, Path | None] = {}
         withheld: dict[str, str] = {}
         if name is not None and not outcome.records:
-            new = self._results[name] | {"place": new["place"]}  # type: ignore[assignment]
+            new = self._results[name] | {"place": new["place"], "columns": columns}
             for file in filter(self._folder.is_edited, _files(name, new)):
                 tell_kept(self._folder, file)
         else:
@@ -108,9 +129,11 @@ class ResultStore:
                 if not outcome.failed:
                     old = self._results.get(name)
                     files, withheld = put_result(self._folder, name, old, new, outcome.staged)
+                    if old and old["digests"] and is_repeat(old, new):
+                        new = with_findings_of(old, new)
             except OutputError as error:
                 failure = Outcome.failure(job.path, str(error))
-                return failure.records if name in self._results else self.keep(job, failure)
+                return self._failed(failure) if name in self._results else self.keep(job, failure)
         start = f"{self._folder.path / name}{MARK}"
         new["records"] = [
             r | {"input": str(job.path), "outputs": [start + ending_of(o) for o in r["outputs"]]}
@@ -130,6 +153,18 @@ class ResultStore:
         if self._has_succeeded or not self._folder.has(RECIPE):
             self._write_recipes()
         self._write_table()
+        write_object_table(self._folder, self._results)
+        # An experiment's report has the same name.
+        is_ours = self._folder["reports"].get(REPORT, "") == self._folder["files"].get(REPORT)
+        if self._options.report or (is_ours and self._folder.has(REPORT)):
+            from thframe.batch.report.page import write_report
+
+            write_report(self._folder, self._results, self._failures, keep_old=not is_ours)
+
+    def _failed(self, outcome: Outcome) -> list[Record]:
+        """Note, for the report, a failure that has no row because an earlier result stays."""
+        self._failures += outcome.records
+        return outcome.records
 
     def _write_table_if_free(self) -> None:
         """On Windows a spreadsheet that shows the table locks it, and may let go before the end."""

@@ -10,7 +10,10 @@ import attrs
 from thframe.batch.inputs import find_inputs
 from thframe.batch.job import FileJob, Outcome, Record, Worker
 from thframe.batch.options import Options
+from thframe.batch.pattern import NamePattern
 from thframe.batch.results import ResultStore
+from thframe.batch.table import TAKEN
+from thframe.core.errors import RecipeError
 from thframe.io.progress import progress
 from thframe.outputs.folder import OutputFolder
 from thframe.recipe import Recipe
@@ -43,12 +46,28 @@ class Batch:
         if self.output is None:
             yield from self._records(paths, None)
             return
+        columns = self._columns(paths)
         read = [file for path in paths for file in self.options.files_read(path)]
         with (
             OutputFolder(self.output, self.overwrite, read, self.tell) as folder,
-            closing(ResultStore(folder, paths, self.recipe, self.options)) as store,
+            closing(ResultStore(folder, paths, self.recipe, self.options, columns)) as store,
         ):
             yield from self._records(paths, store)
+
+    def _columns(self, paths: list[Path]) -> list[dict[str, str]] | None:
+        """Return what the pattern takes from each name. It must fit some, or it is mistyped."""
+        if (text := self.options.pattern) is None:
+            return None
+        columns = [*map(NamePattern(text, TAKEN).values, paths)]
+        unfit = [path for path, values in zip(paths, columns, strict=True) if not values]
+        if len(unfit) == len(paths):
+            raise RecipeError(f"the pattern {text!r} fits no input, such as {paths[0]}")
+        if unfit:
+            self.tell(
+                f"The pattern does not fit {len(unfit)} of the inputs, such as {unfit[0]}, "
+                "so their columns are empty."
+            )
+        return columns
 
     def _records(self, paths: list[Path], store: ResultStore | None) -> Iterator[Record]:
         def keep(job: FileJob, outcome: Outcome) -> list[Record]:

@@ -1,13 +1,15 @@
 """A result as the folder's journal holds it, and what it is a result of."""
 
 import os
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from thframe.batch.job import Record
-from thframe.batch.names import as_word
+from thframe.batch.names import as_word, channel_tags, tagged
+from thframe.batch.totals import Figures, is_total
 from thframe.io.detection import split_number
 
 
@@ -30,6 +32,8 @@ class Stored(TypedDict):
         digests: Of the input and its roi file; none if the result was taken from a table.
         endings: Of the files that were written with it.
         older: The endings of files that earlier runs wrote for the very same result.
+        columns: What a pattern took from the input's name.
+        figures: For the report, of each channel.
     """
 
     source: str
@@ -41,6 +45,22 @@ class Stored(TypedDict):
     endings: list[str]
     older: list[str]
     records: list[Record]
+    columns: dict[str, str]
+    figures: list[Figures]
+
+
+class Channel(NamedTuple):
+    """What a result holds of one channel. Only under `--per channel` has it several."""
+
+    name: str
+    tag: str
+    records: list[Record]
+    endings: list[str]
+    figures: Figures
+
+    def ending(self, plain: str) -> str | None:
+        """Return the ending of one of its files, if that was written."""
+        return next((e for e in (tagged(plain, self.tag), plain) if e in self.endings), None)
 
 
 class Sources:
@@ -90,6 +110,28 @@ def label(part: Part) -> str:
     channel = channel_of(part)
     words = f"channel{channel}" if channel.isdecimal() else channel, Path(part.get("roi", "")).stem
     return as_word("-".join(words)) or "whole"
+
+
+def in_order(results: Mapping[str, Stored]) -> list[tuple[str, Stored]]:
+    return sorted(results.items(), key=lambda pair: pair[1]["place"])
+
+
+def by_channel(stored: Stored) -> Iterator[Channel]:
+    groups = defaultdict(list)
+    for record in stored["records"]:
+        groups[record.get("channel", channel_of(stored["part"]))].append(record)
+    endings, figures = [*stored["endings"], *stored["older"]], iter(stored["figures"])
+    for (name, records), tag in zip(groups.items(), channel_tags(groups), strict=True):
+        yield Channel(str(name), tag, records, endings, next(figures, Figures()))
+
+
+def with_findings_of(old: Stored, new: Stored) -> Stored:
+    """Return a repeated result with the counts and figures that only the earlier run made."""
+    records = [
+        {key: value for key, value in before.items() if is_total(key)} | record
+        for before, record in zip(old["records"], new["records"], strict=True)
+    ]
+    return new | {"records": records, "figures": (new if any(new["figures"]) else old)["figures"]}
 
 
 def has_failed(stored: Stored) -> bool:

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from thframe.batch import totals
 from thframe.batch.job import Record
 from thframe.batch.names import ending_of
-from thframe.batch.stored import Part, Stored, channel_of
+from thframe.batch.stored import Part, Stored, channel_of, in_order
 from thframe.core.errors import OutputError
 from thframe.io.spreadsheet import from_cell, write_csv
 from thframe.outputs.folder import MARK, is_inside
@@ -20,6 +21,8 @@ COLUMNS = (
 INTERVAL_COLUMNS = ("interval_low", "interval_high", "interval_changed")
 PART_COLUMNS = ("channel", "roi")
 DECIDED_COLUMNS = ("foreground", "notes")
+#: A pattern's columns lie between those and the totals, where they are found again.
+TAKEN = (*COLUMNS, *INTERVAL_COLUMNS, *PART_COLUMNS, "frame", *DECIDED_COLUMNS, *totals.COLUMNS)
 
 
 def write_table(path: Path, results: Mapping[str, Stored]) -> None:
@@ -27,7 +30,10 @@ def write_table(path: Path, results: Mapping[str, Stored]) -> None:
     columns = COLUMNS + INTERVAL_COLUMNS * has_intervals + PART_COLUMNS
     columns += ("frame",) * any("frame" in s["records"][0] for s in results.values())
     columns += DECIDED_COLUMNS
-    ordered = sorted(results.items(), key=lambda pair: pair[1]["place"])
+    ordered = in_order(results)
+    named = dict.fromkeys(column for _, stored in ordered for column in stored["columns"])
+    keys = dict.fromkeys(key for _, stored in ordered for key in stored["records"][0])
+    columns += (*named, *totals.COLUMNS, *filter(totals.REAL_COLUMN.fullmatch, keys))
     rows = (_row(name, stored, r) for name, stored in ordered for r in stored["records"])
     write_csv(path, columns, ([*map(row.get, columns)] for row in rows))
 
@@ -40,12 +46,13 @@ def read_table(path: Path, part_for: Callable[[str], Part]) -> dict[str, Stored]
     try:
         data = path.read_bytes() if path.is_file() else b""
         rows = _rows(data.decode(json.detect_encoding(data), errors="replace"))
-        if not next(rows, None):
+        if not (titles := next(rows, None)):
             return None
+        named = _named_columns(titles)
         results: dict[str, Stored] = {}
         for place, row in enumerate(rows):
             if row["name"] and row["source"] and is_inside(row["name"]):
-                stored = results.setdefault(row["name"], _stored(row, place, part_for))
+                stored = results.setdefault(row["name"], _stored(row, place, part_for, named))
                 _add_row(stored, row)
     except (OSError, csv.Error) as error:
         raise OutputError(f"{path} cannot be read ({error}); choose another -o") from error
@@ -78,6 +85,7 @@ def _row(name: str, stored: Stored, record: Record) -> dict[str, Any]:
         "settings": stored["settings"],
         "channel": record.get("channel", channel_of(stored["part"])),
         "roi": stored["part"].get("roi"),
+        **stored["columns"],
     }
     if (interval := record.get("interval")) and interval["bounds"]:
         ends = zip(*interval["bounds"], strict=True)
@@ -86,7 +94,7 @@ def _row(name: str, stored: Stored, record: Record) -> dict[str, Any]:
 
 
 def _rows(text: str) -> Iterator[dict[str, str]]:
-    """Yield the header, then the rows below it, however a spreadsheet has saved them."""
+    """Yield each column's title, then the rows below it, however a spreadsheet has saved them."""
     lines = iter(text.splitlines(keepends=True))
     for line in lines:
         for delimiter in filter(line.__contains__, ",;\t"):
@@ -94,7 +102,7 @@ def _rows(text: str) -> Iterator[dict[str, str]]:
             header = ["_".join(cell.lower().split()) for cell in cells]
             if {"status", "thresholds", "name", "source", "settings"} <= set(header):
                 blank = dict.fromkeys((*COLUMNS, *PART_COLUMNS, *DECIDED_COLUMNS), "")
-                yield blank
+                yield dict(zip(header, map(from_cell, cells), strict=True))
                 for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
                     yield blank | dict(zip(header, map(from_cell, cells), strict=False))
                 return
@@ -111,7 +119,17 @@ def _add_row(stored: Stored, row: dict[str, str]) -> None:
     stored["records"].append(record)
 
 
-def _stored(row: dict[str, str], place: int, part_for: Callable[[str], Part]) -> Stored:
+def _named_columns(titles: dict[str, str]) -> dict[str, str]:
+    keys = [*titles]
+    if DECIDED_COLUMNS[-1] not in keys or totals.COLUMNS[0] not in keys:
+        return {}
+    between = keys[keys.index(DECIDED_COLUMNS[-1]) + 1 : keys.index(totals.COLUMNS[0])]
+    return {key: titles[key] for key in between if key not in TAKEN}
+
+
+def _stored(
+    row: dict[str, str], place: int, part_for: Callable[[str], Part], named: dict[str, str]
+) -> Stored:
     part: Any = {key: row[key] for key in PART_COLUMNS if row[key]}
     return {
         "source": row["source"],
@@ -123,6 +141,8 @@ def _stored(row: dict[str, str], place: int, part_for: Callable[[str], Part]) ->
         "endings": [],
         "older": [],
         "records": [],
+        "columns": {title: row[key] for key, title in named.items() if row.get(key)},
+        "figures": [],
     }
 
 
@@ -136,6 +156,7 @@ def _record(row: dict[str, str]) -> Record:
     record |= {key: numbers(key) for key in ("thresholds", "counts")}
     record |= {"input": row["input"], "error": row["error"], "outputs": [row["output"]]}
     record |= {"foreground": row["foreground"].strip(), "notes": [row["notes"]]}
+    record |= {key: "".join(numbers(key)) or None for key in filter(totals.is_total, row)}
     if frame := row.get("frame", "").strip():
         record["frame"] = frame
     if INTERVAL_COLUMNS[0] in row:

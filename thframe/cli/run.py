@@ -70,7 +70,21 @@ def _numbers(context: click.Context, parameter: click.Parameter, texts: tuple[st
 )
 @click.option("--plot/--no-plot", default=None, help="Draw the overlay and the histogram.")
 @click.option("--contours/--no-contours", default=None, help="Write outlines as GeoJSON.")
-@click.option("--regions/--no-regions", default=None, help="Write a table of regions.")
+@click.option("--count/--no-count", default=None, help="Count the objects, as the next five do.")
+@click.option(
+    "--regions/--no-regions",
+    default=None,
+    help="Measure each object, in a table for each input and in objects.csv for all.",
+)
+@click.option("--label-image/--no-label-image", default=None, help="Write each pixel's object.")
+@click.option("--fiji/--no-fiji", default=None, help="Write the objects as a Fiji ROI set.")
+@click.option(
+    "--qupath/--no-qupath", default=None, help="Write the objects as QuPath's detections."
+)
+@click.option("--report/--no-report", default=None, help="Write a page to check the batch by eye.")
+@click.option(
+    "--pattern", metavar="TEXT", help="Make columns of parts of the names, as by {well}_s{site}."
+)
 @shared.workers
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each input.")
 def run_command(
@@ -86,7 +100,7 @@ def run_command(
     **given: Any,
 ) -> None:
     """Threshold files, folders, globs and saved histograms."""
-    from thframe.batch.options import resolve_options
+    from thframe.batch.options import OUTPUTS, resolve_options
     from thframe.batch.running import Batch
     from thframe.core.threads import cores
     from thframe.recipe import load_recipe
@@ -104,8 +118,9 @@ def run_command(
         raise click.UsageError(f"there is no roi file {options.roi}")
     if versions.get("thframe", __version__) != __version__:
         shared.say(f"{recipe} was written by thframe {versions['thframe']}; this is {__version__}")
-    if output is None and any(given[flag] for flag in ("plot", "contours", "regions")):
-        shared.say("Without -o nothing is written, so there are no plots, contours or regions.")
+    asked = [f"--{flag.replace('_', '-')}" for flag in (*OUTPUTS, "pattern") if given[flag]]
+    if output is None and asked:
+        shared.say(f"Without -o nothing is written, so there is no file for {', '.join(asked)}.")
 
     batch = Batch(loaded, options, output, workers or cores(), overwrite, shared.say)
     failed, shows_side, sides = False, loaded.foreground == "auto", {}
@@ -173,8 +188,9 @@ def _describe(record: dict[str, Any], shows_side: bool) -> str:
         words = [f"{t} [{a:.7g}, {b:.7g}]" for t, (a, b) in zip(words, bounds, strict=True)]
     notes = [f"{record['status']}: {record['reason']}"] if record["reason"] else []
     notes += ["the median of local thresholds"] * record.get("local", False)
-    if shows_side and record["thresholds"]:
-        notes.append(f"{record['foreground']} objects")
+    side = [record["foreground"]] if shows_side and record["thresholds"] else []
+    if found := [*([str(record["count"])] if "count" in record else []), *side]:
+        notes.append(" ".join([*found, "object" if record.get("count") == 1 else "objects"]))
     if not record.get("slice") and not record.get("frame"):  # all of a stack has the same
         notes += record["notes"]
     note = f"({'; '.join(notes)})" if notes else ""

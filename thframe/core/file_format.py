@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -70,6 +70,7 @@ class OutputImage(NamedTuple):
 
     `pieces(flat)` yields windows and their values in C order; if `flat`, none spans planes.
     Only an image in memory comes as one piece of many planes whatever `flat` says.
+    `dtype` is uint8 for a mask or for classes, and uint16 or uint32 for the numbers of objects.
     """
 
     shape: tuple[int, ...]
@@ -77,10 +78,11 @@ class OutputImage(NamedTuple):
     geometry: "Geometry"
     is_labels: bool
     pieces: Callable[[bool], Pieces]
+    dtype: type[np.unsignedinteger[Any]] = np.uint8
 
     def whole(self, true: int = 1) -> Array:
-        """Return all of it as uint8, with `true` for a mask's foreground."""
-        whole = np.empty(self.shape, np.uint8)
+        """Return all of it as its `dtype`, with `true` for a mask's foreground."""
+        whole = np.empty(self.shape, self.dtype)
         for window, values in self.pieces(False):
             if values.shape == self.shape:  # as it lies in memory, which need not be C order
                 return self.as_bytes(values, true)
@@ -88,7 +90,9 @@ class OutputImage(NamedTuple):
         return whole
 
     def as_bytes(self, values: Array, true: int) -> Array:
-        return values if self.is_labels else values.view(np.uint8) * np.uint8(true)
+        if self.is_labels:
+            return values.astype(self.dtype, copy=False)
+        return values.view(np.uint8) * np.uint8(true)
 
     def ending_in(self, last: str) -> "OutputImage":
         """Return it with those of these axes that it has at the end, in this order."""

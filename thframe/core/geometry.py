@@ -89,6 +89,14 @@ class Geometry:
         spacing = {a: converted(size, units[a], unit) for a, size in sizes.items() if units[a]}
         return cls(spacing=spacing, unit=unit, **details)
 
+    def pixel_size(self, axes: str) -> tuple[str, float] | None:
+        """Return the real size of a pixel with those axes, and its column, such as `area_um2`."""
+        if not (self.unit and "Y" in axes and {"X", "Y"} <= self.spacing.keys()):
+            return None
+        spanned = [axis for axis in "ZYX" if axis in axes and axis in self.spacing]
+        name = f"volume_{self.unit}3" if "Z" in spanned else f"area_{self.unit}2"
+        return name, math.prod(self.spacing[axis] for axis in spanned)
+
     def in_unit(self, unit: str) -> "Geometry":
         """Return it with its spacing, which must have a unit, in another."""
         spacing = {axis: converted(size, self.unit, unit) for axis, size in self.spacing.items()}

@@ -20,7 +20,7 @@ def write(path: Path, image: OutputImage) -> None:
     if (header := geometry.native.get("nifti")) is not None:
         kind = nibabel.Nifti2Image if header["sizeof_hdr"] == 540 else nibabel.Nifti1Image
         volume = kind(image.whole(), None, header)
-        volume.set_data_dtype(np.uint8)
+        volume.set_data_dtype(image.dtype)
         volume.header.set_intent("none")
         volume.header.extensions.clear()
         volume.header["cal_min"] = volume.header["cal_max"] = 0  # the source's display range

@@ -11,7 +11,7 @@ from thframe.formats.mapped import MappedArray
 
 
 def write(path: Path, image: OutputImage) -> None:
-    dtype = np.dtype(np.uint8 if image.is_labels else np.bool_)
+    dtype = np.dtype(image.dtype if image.is_labels else np.bool_)
     is_fortran = image.geometry.native.get("fortran", False)
     header: Any = {"descr": dtype.str, "fortran_order": is_fortran, "shape": image.shape}
     with path.open("w+b") as file:

@@ -26,26 +26,26 @@ def write(path: Path, image: OutputImage) -> None:
     if not image.axes.endswith("YX"):
         image = image.ending_in("TZYX")
     *_, height, width = image.shape
-    rows = min(height, max(1, STRIP_BYTES // width))
+    rows = min(height, max(1, STRIP_BYTES // (width * np.dtype(image.dtype).itemsize)))
     tifffile.imwrite(
         path,
         _strips(image, rows),
         shape=image.shape,
-        dtype=np.uint8,
+        dtype=image.dtype,
         photometric="minisblack",
         compression="zlib",
         rowsperstrip=rows,
         software="thframe",
-        **_options(image),
+        **_for_imagej(_options(image), image),
     )
 
 
 def _options(image: OutputImage) -> dict[str, Any]:
     """Return the keywords with which tifffile gives a mask its source's geometry."""
     geometry = image.geometry
-    is_big = math.prod(image.shape) > CLASSIC_TIFF_BYTES
+    is_big = math.prod(image.shape) * np.dtype(image.dtype).itemsize > CLASSIC_TIFF_BYTES
     if tags := geo_tags(geometry):
-        nodata = [(NODATA_TAG, "s", 0, "255", True)] * image.is_labels
+        nodata = [(NODATA_TAG, "s", 0, "255", True)] * (image.is_labels and image.dtype is np.uint8)
         return {"extratags": [*tags, *nodata], "metadata": None, "bigtiff": is_big}
     across = image.axes[:-2]
     if len(across) == 1 and across not in "TZ":
@@ -72,6 +72,14 @@ def _options(image: OutputImage) -> dict[str, Any]:
     return options
 
 
+def _for_imagej(options: dict[str, Any], image: OutputImage) -> dict[str, Any]:
+    """ImageJ opens 32-bit integers, as floats, though tifffile will not write them in its form."""
+    if image.dtype is not np.uint32 or not options.get("imagej"):
+        return options
+    description = tifffile.imagej_description(image.shape, **options["metadata"])
+    return options | {"imagej": False, "metadata": None, "description": description}
+
+
 def _strips(image: OutputImage, rows: int) -> Iterator[bytes]:
     """Yield each strip, compressed. Strips, because ImageJ opens no tiled file."""
     import imagecodecs
@@ -84,7 +92,7 @@ def _strips(image: OutputImage, rows: int) -> Iterator[bytes]:
         return [strip for part in parts for strip in part]
 
     encode: Any = imagecodecs.deflate_encode if imagecodecs.DEFLATE.available else zlib.compress
-    left_over = np.empty((0, image.shape[-1]), np.uint8)
+    left_over = np.empty((0, image.shape[-1]), image.dtype)
     for band, ends_plane in _bands(image):
         first, *rest = np.split(band, range(rows - len(left_over), len(band), rows))
         strips = [np.concatenate([left_over, first]), *rest]
@@ -96,10 +104,10 @@ def _strips(image: OutputImage, rows: int) -> Iterator[bytes]:
 def _bands(image: OutputImage) -> Iterator[tuple[Array, bool]]:
     """Yield runs of whole rows, each with whether it ends its plane, in one reused buffer."""
     *_, height, width = image.shape
-    bands = np.empty(0, np.uint8)
+    bands = np.empty(0, image.dtype)
     for (*_, rows, columns), values in image.pieces(True):
         if bands.shape[:-1] != values.shape[:-1] or not bands.size:
-            bands = np.empty((*values.shape[:-1], width), np.uint8)
+            bands = np.empty((*values.shape[:-1], width), image.dtype)
         bands[..., columns] = image.as_bytes(values, 255)
         if columns.stop == width:
             for band in bands.reshape(-1, *bands.shape[-2:]):

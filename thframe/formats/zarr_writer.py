@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from thframe.core.file_format import OutputImage
 from thframe.core.read_errors import extra
 
@@ -18,7 +16,7 @@ def write(path: Path, image: OutputImage) -> None:
             array = zarr.create_array(
                 path / "0" if multiscale else path,
                 shape=image.shape,
-                dtype=np.uint8,
+                dtype=image.dtype,
                 chunks=values.shape if values.size < 1 << 26 else "auto",
                 fill_value=0,
                 zarr_format=2,

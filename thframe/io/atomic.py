@@ -1,5 +1,6 @@
 """Write files whole or not at all."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -29,6 +30,11 @@ def whole_file(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             remove(partial)
+
+
+def write_json(path: Path, data: object) -> None:
+    with whole_file(path) as partial:
+        partial.write_text(json.dumps(data, separators=(",", ":")))
 
 
 @contextmanager

@@ -1,12 +1,15 @@
 """Write tables in which a user's text stays text."""
 
 import csv
-from collections.abc import Iterable, Sequence
+import io
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from thframe.core.arrays import Array
 from thframe.io.atomic import whole_file
 
 _FORMULA_SIGNS = ("=", "+", "-", "@")
+_ROWS_AT_ONCE = 4096  # as Python's numbers, a million rows would take gigabytes
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -18,6 +21,22 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
         writer = csv.writer(file)
         writer.writerow(map(as_cell, header))
         writer.writerows(map(as_cell, row) for row in rows)
+
+
+def write_columns(path: Path, table: Mapping[str, Array]) -> None:
+    """Write columns of numbers as CSV, several times as fast as `write_csv`. NaN is left empty."""
+    with whole_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        file.write(f"{as_line(table)}\r\n")
+        for start in range(0, len(next(iter(table.values()))), _ROWS_AT_ONCE):
+            cells = (map(str, c[start : start + _ROWS_AT_ONCE].tolist()) for c in table.values())
+            lines = map(",".join, zip(*cells, strict=True))
+            file.write("\r\n".join([*lines, ""]).replace("nan", ""))
+
+
+def as_line(cells: Iterable[object]) -> str:
+    """Return a row of a table, without its line break."""
+    csv.writer(text := io.StringIO()).writerow(map(as_cell, cells))
+    return text.getvalue().removesuffix("\r\n")
 
 
 def as_cell(value: object) -> object:

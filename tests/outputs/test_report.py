@@ -1,0 +1,207 @@
+"""`thframe run --report`."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from experiments.test_report import FLAGS
+from outputs.lab import edit, files, plate, rows, save
+from skimage.measure import label
+
+from thframe.batch.report.cards import Card
+from thframe.batch.report.unusual import add_doubts
+from thframe.experiment import run_experiment
+
+HOSTILE = "<img src=x onerror=alert(1)><!--<script>$DATA$SCRIPT#%"
+
+
+def squares(count, side=3):
+    image = np.full((64, 64), 40, np.uint8)
+    for n in range(count):
+        image[n // 8 * 8 :, n % 8 * 8 :][:side, :side] = 160
+    return image
+
+
+def cards():
+    page = Path("out/report.html").read_text("utf-8")
+    return json.loads(re.search(r'application/json">(.*?)</script>', page)[1])["cards"]
+
+
+def test_the_page_stands_alone_in_a_browser(cli):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium and os.environ.get("CI") != "true":
+        pytest.skip("Chromium is not on PATH")
+    assert chromium
+    from playwright.sync_api import sync_playwright
+
+    for n in range(50):
+        save(f"a/W{n % 2}_s{n}.png", squares(20 + n % 3))
+    save(f"a/{HOSTILE}_s1.png", squares(2))
+    Path("a/z_s1.png").write_bytes(b"\x89PNG broken")
+    frames = np.stack([squares(n) for n in (20, 21, 22)])
+    tifffile.imwrite("a/film_s1.tif", frames, imagej=True, metadata={"axes": "TYX"})
+    cli("run a --report --pattern {well}_s{site} --pixel-size 2um", status=1)
+    url, faults, requests = (
+        Path(shutil.move("out/report.html", "alone.html")).absolute().as_uri(),
+        [],
+        [],
+    )
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS.split())
+        page = browser.new_page()
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(url)
+        names, total = (
+            page.locator("article h3").all_inner_texts,
+            sum(20 + n % 3 for n in range(50)),
+        )
+        assert (
+            page.inner_text("#totals")
+            == f"53 images, {total + 65:,} objects · 1 failed · 1 unusual"
+        )
+        assert names()[:2] == ["z_s1.png", f"{HOSTILE}_s1.png"] and len(names()) == 48
+        assert "count is 0.095× the batch's median" in page.inner_text("article.unusual")
+        assert "median diameter 6.77 µm" in page.inner_text("article.unusual")
+        assert (
+            page.evaluate("Promise.all([...document.images].map(i => i.decode()))") == [None] * 47
+        )
+        bars = page.locator("#charts figure").first.locator("rect")
+        assert bars.evaluate_all("all => all.map(bar => +bar.dataset.count)") == [total + 65]
+        page.click("summary:text('By well')")
+        in_well = sum(20 + n % 3 for n in range(0, 50, 2))
+        assert f"W0\t25\t{in_well}\t" in page.inner_text("details")
+        page.click("article img")
+        assert page.is_visible("dialog img")
+        page.click("dialog img"), page.click("#next")
+        assert page.inner_text("#shown") == "49–53 of 53" and page.is_disabled("#next")
+        page.select_option("#order", "Fewest objects first")
+        assert names()[0].startswith(HOSTILE)
+        page.fill("#search", "FILM")
+        assert names() == ["film_s1.tif"] and "63 objects in 3 frames" in page.inner_text("article")
+        points = page.locator("article polyline").first.get_attribute("points").split()
+        first, second, third = (float(point.split(",")[1]) for point in points)
+        assert first - second == pytest.approx(second - third) and first > third
+        browser.close()
+    assert not faults
+    assert [request for request in requests if not request.startswith("data:")] == [url]
+
+
+def test_a_time_lapse_has_its_curve_however_it_is_thresholded(cli):
+    counts = [20, 21, 20, 22, 8, 21, 22]
+    pixels = np.stack([*map(squares, counts)])
+    tifffile.imwrite("a.tif", pixels, metadata={"axes": "ZYX"})
+    for flags in ("--axes TYX", "--axes TYX --per frame", "--per slice"):
+        cli(f"run a.tif --report {flags}")
+        (card,), step = cards(), "slice" if "slice" in flags else "frame"
+        assert card["figures"]["counts"] == counts
+        assert card["figures"]["areas"] == [9 * count for count in counts]
+        assert card["doubts"] == [f"the area jumps at {step} 4, 5"]
+        assert card["count"] == (label(pixels > 40).max() if step == "slice" else sum(counts))
+
+
+def test_overlays_that_do_not_fit_are_linked(cli, monkeypatch):
+    for n in range(20):
+        save(f"a/{n:02} #.png", squares(20 if n < 19 else 1))
+    cli("run a --report")
+    size = len(files()["00 #.thframe-overlay.jpg"])
+    monkeypatch.setattr("thframe.batch.report.page.PICTURE_BYTES", 5 * size)
+    Path("out/01 #.thframe-overlay.jpg").unlink()
+    cli("run a/00*.png --report")
+    shown = sorted(int(Path(card["input"]).name[:2]) for card in cards() if "picture" in card)
+    assert 5 <= len(shown) <= 6 and shown[-1] == 19 and max(np.diff(shown)) <= 8
+    assert cards()[0]["overlay"] == "./19%20%23.thframe-overlay.jpg"
+
+
+def test_the_page_follows_the_folder_until_it_is_removed(cli):
+    (
+        plate("a"),
+        save("b.png", squares(0)),
+        np.savetxt("h.csv", [[1, 5], [2, 1], [8, 1], [9, 5]], delimiter=","),
+    )
+    cli("run a --report")
+    edited = edit("out/report.html")
+    Path("a/w1.png").write_bytes(b"broken")
+    cli("run a b.png h.csv", status=1)
+    assert [(card["input"], "picture" in card) for card in cards()[:2]] == [
+        ("a/w1.png", False),
+        ("b.png", False),
+    ]
+    assert "error" in cards()[0] and cards()[1]["doubts"][0].startswith("no-threshold")
+    assert len(cards()) == len(rows()) + 1 and sum("picture" in card for card in cards()) == 2
+    assert [*files("*kept*").values()] == [edited]
+    Path("out/report.html").unlink()
+    cli("run b.png")
+    assert "report.html" not in files()
+
+
+def test_an_experiments_report_is_not_replaced(cli):
+    plate("a")
+    cli("run a --report")
+    run_experiment(
+        {"data": [{"images": "a"}], "recipes": ["otsu"]}, "out", workers=1, overwrite=True
+    )
+    theirs = files()["report.html"]
+    cli("run a")
+    assert files()["report.html"] == theirs
+    cli("run a --report")
+    assert len(cards()) == 2 and theirs in files("*kept*").values()
+
+
+def doubts(*batch):
+    add_doubts(batch)
+    return {n: card.doubts for n, card in enumerate(batch) if card.doubts}
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ([100] * 4 + [149, 67], []),
+        ([100] * 4 + [151, 66], [4, 5]),
+        ([100] * 4 + [1000], [4]),
+        ([100] * 3 + [1000], []),
+        # The median distance is a factor of 2, so the limit is 2 ** (3.5 / 0.6745) = 36.5.
+        ([50, 50, 50, 100, 200, 200, 3600], []),
+        ([50, 50, 50, 100, 200, 200, 3700], [6]),
+        ([0, 3], [0]),
+    ],
+)
+def test_which_counts_are_unusual(counts, expected):
+    assert [*doubts(*(Card("", count=count) for count in counts))] == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "doubt"),
+    [
+        ({"fraction": 0.8}, "foreground is 4× the batch's median"),
+        ({"threshold": 10}, "threshold is 0.1× the batch's median"),
+        ({"figures": {"diameter": 120}}, "median size is 12× the batch's median"),
+        ({"side": "dark"}, "objects were taken as dark, unlike in most images"),
+    ],
+)
+def test_an_image_is_compared_with_its_peers_alone(change, doubt):
+    usual = {"fraction": 0.2, "threshold": 100, "figures": {"diameter": 10}, "side": "bright"}
+    batch = [Card("", **usual) for _ in range(5)]
+    batch += [Card("", peers=peers, **usual | change) for peers in [("", ""), ("", "GFP")]]
+    assert doubts(*batch) == {5: [doubt]}
+
+
+@pytest.mark.parametrize(
+    ("areas", "jumps"),
+    [
+        ([100, 100, 100, 124, 124, 124], False),
+        ([100, 100, 100, 126, 126, 126], True),
+        ([0, 0, 1, 5, 9, 11, 13, 16, 19, 23, 27, 32, 38, 45, 53, 62, 73, 85, 100], False),
+        ([100, 150, 225, 338, 506, 759], False),
+        ([0] * 6, False),
+    ],
+)
+def test_which_curves_jump(areas, jumps):
+    assert bool(doubts(Card("", figures={"areas": areas}))) == jumps

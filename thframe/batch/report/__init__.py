@@ -1,0 +1,1 @@
+"""`report.html`: one page on which to check a batch by eye."""
