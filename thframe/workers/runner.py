@@ -26,14 +26,20 @@ Per = Literal["slice", "frame", "channel", "file", "all"]
 
 
 class Runner:
-    """One recipe on one opened input."""
+    """One recipe on one opened input. A caller that has it `prepared` already may say so."""
 
     def __init__(
-        self, recipe: Recipe, source: Source | Image | Histogram, interval: float | None = None
+        self,
+        recipe: Recipe,
+        source: Source | Image | Histogram,
+        interval: float | None = None,
+        prepared: Source | None = None,
     ) -> None:
         self.source = Source.of(source) if isinstance(source, Image) else source
         self.recipe, self._interval = recipe, interval
         self._surface: Surface | None = None
+        if prepared:
+            self._prepared = prepared, 0.0
 
     def run(self, seed: int, per: Per = "file", shared: Result | None = None) -> Any:
         """Return an image's `Segmentation` or a histogram's `Result`, by `shared` if given."""

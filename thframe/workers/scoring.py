@@ -28,16 +28,24 @@ class Example:
     """An input with its truth or its true thresholds, if any, and what its runs can share.
 
     The truth is a boolean mask, or has a number for each object and 0 for the background.
+    If only some pixels are `labelled`, what a recipe finds elsewhere is not scored.
     """
 
     def __init__(
-        self, data: Image | Histogram, truth: Array | None = None, crossings: tuple[float, ...] = ()
+        self,
+        data: Image | Histogram,
+        truth: Array | None = None,
+        crossings: tuple[float, ...] = (),
+        labelled: Mask | None = None,
     ) -> None:
-        self.data, self.crossings = data, crossings
+        self.data, self.crossings, self.labelled = data, crossings, labelled
         self.truth: Mask | None = None if truth is None else truth.astype(bool, copy=False)
         self.true_objects = None if truth is None or truth.dtype == bool else truth
         self.cache: dict[Any, Any] = {}
         self.optima: dict[str, float | None] = {}
+
+    def scored(self, found: Array) -> Array:
+        return found if self.labelled is None else found * self.labelled
 
     @cached_property
     def gray(self) -> Image | None:
@@ -51,9 +59,15 @@ class Example:
 class Scorer:
     """One recipe on one example."""
 
-    def __init__(self, recipe: Recipe, example: Example, metrics: Sequence[Metric]) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        example: Example,
+        metrics: Sequence[Metric],
+        runner: Runner | None = None,
+    ) -> None:
         self._recipe, self._example, self._metrics = recipe, example, metrics
-        self._runner = Runner(recipe, example.data)
+        self._runner = runner or Runner(recipe, example.data)
         self._is_timed = any(metric.needs == "time" for metric in metrics)
         self._scores: dict[tuple[float, ...], Scores] = {}
 
@@ -69,6 +83,10 @@ class Scorer:
     def _score(self, result: Result, seconds: float) -> Scores:
         applied = cache(lambda: self._runner.apply(result))
         example, has_pixels = self._example, isinstance(self._example.data, Image)
+
+        def segment() -> tuple[Mask, Array]:
+            return example.scored(applied().mask), applied().labels
+
         run = Run(
             thresholds=result.thresholds,
             histogram=result.histogram,
@@ -77,8 +95,8 @@ class Scorer:
             fit=result.fit,
             gap=lambda: self._gap(result),
             gray=(example.gray or self._runner.prepared.finite()) if has_pixels else None,
-            segment=(lambda: (applied().mask, applied().labels)) if has_pixels else None,
-            number=lambda: applied().objects,
+            segment=segment if has_pixels else None,
+            number=lambda: example.scored(applied().objects),
             has_steps=bool(self._recipe.prepare or self._recipe.refine or result.local),
             truth=example.truth,
             true_objects=example.true_objects,
