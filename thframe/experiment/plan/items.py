@@ -7,12 +7,12 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
+from thframe.batch.pairs import common_folder, find_files, find_masks
 from thframe.core.arrays import Array
 from thframe.core.errors import InputError, RecipeError
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.selection import Foreground
-from thframe.experiment.plan.files import common_folder, find_files, find_masks
 from thframe.experiment.plan.mixtures import crossings, mixture_histogram
 from thframe.experiment.plan.spec import Dataset, Mixture
 from thframe.recipe import Recipe

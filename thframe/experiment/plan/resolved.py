@@ -5,7 +5,7 @@ from importlib import metadata
 from typing import Any
 
 from thframe import __version__
-from thframe.experiment.plan.files import absolute
+from thframe.batch.pairs import absolute
 from thframe.experiment.plan.loading import Plan
 from thframe.recipe.document import dump
 from thframe.recipe.structure import unstructure
