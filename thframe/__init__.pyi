@@ -30,7 +30,9 @@ from .core.units import Length, Size
 from .experiment import load_experiment, run_experiment
 from .hookspecs import hookimpl
 from .io.reading import read
+from .pipeline.fiji import save_fiji
 from .pipeline.outlines import to_geojson
+from .pipeline.qupath import save_qupath
 from .pipeline.region_table import region_table
 from .pipeline.result import Result
 from .pipeline.segmentation import Segmentation
@@ -86,6 +88,8 @@ __all__ = [
     "region_table",
     "register",
     "run_experiment",
+    "save_fiji",
+    "save_qupath",
     "segment",
     "segment_channels",
     "segment_frames",

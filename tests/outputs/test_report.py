@@ -1,21 +1,28 @@
 """`thframe run --report`."""
 
+import io
 import json
 import os
 import re
 import shutil
 from pathlib import Path
 
+import attrs
+import dask.array as da
 import numpy as np
+import PIL.Image
 import pytest
 import tifffile
 from experiments.test_report import FLAGS
 from outputs.lab import edit, files, plate, rows, save
 from skimage.measure import label
 
+import thframe
 from thframe.batch.report.cards import Card
 from thframe.batch.report.unusual import add_doubts
 from thframe.experiment import run_experiment
+from thframe.plot.raster import as_jpeg
+from thframe.plot.view import View
 
 HOSTILE = "<img src=x onerror=alert(1)><!--<script>$DATA$SCRIPT#%"
 
@@ -205,3 +212,40 @@ def test_an_image_is_compared_with_its_peers_alone(change, doubt):
 )
 def test_which_curves_jump(areas, jumps):
     assert bool(doubts(Card("", figures={"areas": areas}))) == jumps
+
+
+@pytest.mark.parametrize(
+    ("flags", "unit", "diameter"),
+    [
+        ("", "px", (6 * 18 / np.pi) ** (1 / 3)),
+        ("--pixel-size 5x2x2nm", "nm", (6 * 360 / np.pi) ** (1 / 3)),
+        ("--pixel-size 2nm", "px", (6 * 18 / np.pi) ** (1 / 3)),
+        ("--pixel-size 5x2x2nm --set objects.per_slice=true", "nm", (4 * 36 / np.pi) ** 0.5),
+    ],
+)
+def test_a_stack_shows_a_plane_with_objects_and_their_diameter(cli, flags, unit, diameter):
+    volume = np.stack([squares(4)] * 2 + [squares(0)] * 5)
+    tifffile.imwrite("a.tif", volume, imagej=True, metadata={"axes": "ZYX"})
+    cli(f"run a.tif --report {flags}")
+    figures = cards()[0]["figures"]
+    assert (figures["unit"], figures["diameter"]) == (unit, pytest.approx(diameter))
+    assert figures["plane"][:5] in ("z = 0", "z = 1")
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, lambda pixels: da.from_array(pixels, 16)])
+@pytest.mark.parametrize("axes", ["YX", "XY"])
+def test_an_overlay_shows_where_objects_were_split(wrap, axes):
+    @attrs.frozen(kw_only=True)
+    class Halves(thframe.Objects):
+        name = "halves"
+
+        def apply(self, mask, image):
+            return mask * (1 + (image.pixels > 200))
+
+    pixels = np.zeros((40, 64), np.uint8)
+    pixels[10:30, 12:32], pixels[10:30, 32:52] = 200, 201
+    recipe = attrs.evolve(thframe.load_recipe("otsu"), objects=Halves())
+    made = thframe.segment(wrap(pixels if axes == "YX" else pixels.T), recipe, axes=axes)
+    jpeg = as_jpeg(View.of_objects(made, 0, side=32), 256)
+    red, _, blue = np.asarray(PIL.Image.open(io.BytesIO(jpeg)))[80].T.astype(int)
+    assert np.flatnonzero(red - blue > 120).tolist() == [47, 48, 127, 128, 207, 208]

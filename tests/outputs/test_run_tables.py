@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import tifffile
+from click.testing import CliRunner
 from outputs.lab import DIALECTS, edit, files, picture, plate, resave, rows, save, truth
 from skimage.measure import label
+from skimage.segmentation import clear_border
 
+from thframe.cli import main
 from thframe.io.spreadsheet import write_columns
 
 
@@ -186,3 +189,25 @@ def test_numbers_are_written_exactly(tmp_path, monkeypatch):
     write_columns(tmp_path / "a.csv", {"n": np.arange(20), "=a,nan": values})
     cells = [row["'=a,nan"] for row in rows(tmp_path / "a.csv")]
     assert [float(cell) if cell else None for cell in cells] == [*values[:3], None, *values[4:]]
+
+
+def test_a_recipe_with_objects_of_its_own_counts_those_that_it_keeps(cli):
+    mask = np.pad(truth(0), (2, 0))
+    save("a.png", mask * np.uint8(200))
+    cli("run a.png --set objects.drop_border=true")
+    assert_totals(rows()[0], kept := clear_border(label(mask)) > 0)
+    assert 0 < kept.sum() < mask.sum()
+
+
+def test_objects_of_single_slices_are_counted_as_the_table_has_them(cli):
+    masks = stack("a.tif", "ZYX", (3,))
+    cli("run a.tif --set objects.per_slice=true --per slice --regions --pixel-size 2x1x1um")
+    for n, (row, plane) in enumerate(zip(rows(), masks, strict=True)):
+        assert_totals(row, plane)
+        assert objects().query(f"slice == {n}")["area_um2"].tolist() == areas(plane).tolist()
+
+
+def test_the_count_is_printed(cli):
+    save("a.png", picture(0))
+    printed = CliRunner().invoke(main, ["run", "a.png", "--count", "-j", "1", "-r", "otsu"]).stdout
+    assert printed == f"a.png: 100 ({len(areas(truth(0)))} objects)\n"

@@ -106,7 +106,8 @@ class Worker:
         """Threshold an input, or one of its channels, whose files' names have that `tag`."""
         options, runner = self.options, Runner(self.recipe, source, self.options.interval)
         made = runner.run(options.seed, options.per, self.shared)
-        measured = Measured(made, options.per) if isinstance(made, Segmentation) else None
+        in_full = bool(self.folder) and (options.regions or options.qupath)
+        measured = Measured(made, options.per, in_full) if isinstance(made, Segmentation) else None
         staged: dict[str, Path] = {}
         if self.folder:
             place = partial(_place, staged, self.folder, tag)
@@ -116,8 +117,9 @@ class Worker:
 
                 save_summary(made.preview(), place("plot.png"), path.name)
             outcome.staged |= staged
-        areas = measured.areas_by_result() if measured and options.counts_objects else None
-        records, pixel = [], measured.pixel if measured else None
+        is_counted = options.counts_objects or self.recipe.has_own_objects
+        areas = measured.areas_by_result() if measured and is_counted else None
+        records, pixel = [], measured.pixel(options.per == "slice") if measured else None
         for n, (result, counts) in enumerate(runner.results_in(made, bool(self.shared))):
             plane = {options.per: n} if options.per in ("slice", "frame") else {}
             found = totals(result, counts, pixel, areas[n] if areas else None)

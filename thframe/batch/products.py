@@ -10,7 +10,7 @@ from thframe.core.geometry import Geometry
 from thframe.io.atomic import write_json, writing
 from thframe.io.spreadsheet import write_columns
 
-OVERLAY_SIDE = 512
+OVERLAY_SIDE, MOST_ENLARGED = 512, 4
 
 
 def write_products(measured: Measured, options: Options, path: Callable[[str], Path]) -> Figures:
@@ -21,6 +21,18 @@ def write_products(measured: Measured, options: Options, path: Callable[[str], P
     made.save(path(f"mask{suffix}"))
     if made.result.recipe.classes != 2:
         made.save(path(f"labels{suffix}"), labels=True)
+    if options.label_image:
+        # A PNG would do for most images of a batch, and then fail on one with many objects.
+        wide = ".tif" if suffix == ".png" and not options.mask_format else suffix
+        made.save(path(f"objects{wide}"), objects=True)
+    if options.fiji:
+        from thframe.pipeline.fiji import save_fiji
+
+        save_fiji(made, path("fiji.zip"))
+    if options.qupath:
+        from thframe.pipeline.qupath import save_qupath
+
+        save_qupath(made, path("qupath.geojson"), measured.table)
     if options.contours:
         from thframe.pipeline.outlines import to_geojson
 
@@ -29,8 +41,10 @@ def write_products(measured: Measured, options: Options, path: Callable[[str], P
         write_columns(path("regions.csv"), measured.table)
     if not options.report:
         return {}
-    from thframe.plot.raster import thumbnail
+    from thframe.plot.raster import as_jpeg
+    from thframe.plot.view import View
 
+    view = View.of_objects(made, measured.middle_plane, 2 * OVERLAY_SIDE)
     with writing(overlay := path("overlay.jpg")):
-        overlay.write_bytes(thumbnail(made, size=OVERLAY_SIDE))
-    return figures_of(measured.table, made.source)
+        overlay.write_bytes(as_jpeg(view, min(OVERLAY_SIDE, MOST_ENLARGED * max(view.shape))))
+    return figures_of(measured) | {"plane": view.caption}

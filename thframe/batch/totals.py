@@ -2,15 +2,14 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, TypedDict
 
 import numpy as np
 
+from thframe.batch.measured import Measured
 from thframe.core.arrays import Array
-from thframe.core.geometry import Geometry
 from thframe.core.selection import turned
-from thframe.core.source import Source
 from thframe.pipeline.result import Result
 
 COLUMNS = ("count", "foreground_fraction", "area", "median_area")
@@ -66,18 +65,22 @@ def is_total(column: str) -> bool:
     return column in COLUMNS or REAL_COLUMN.fullmatch(column) is not None
 
 
-def figures_of(table: Mapping[str, Array], source: Source) -> Figures:
-    pixel = (source.header.geometry or Geometry()).pixel_size(source.axes)
-    name, sizes = (pixel[0].partition("_")[2], table[pixel[0]]) if pixel else ("px", table["area"])
-    is_volume = name.endswith("3") if pixel else "Z" in source.axes
-    diameters = np.cbrt(6 / math.pi * sizes) if is_volume else np.sqrt(4 / math.pi * sizes)
+def figures_of(measured: Measured) -> Figures:
+    pixel, source = measured.pixel(), measured.segmentation.source
+    if pixel and pixel[0].endswith("3") != measured.are_volumes:  # no depth is known, or needed
+        pixel = None if measured.are_volumes else measured.pixel(of_slice=True)
+    name, size = (pixel[0].partition("_")[2], pixel[1]) if pixel else ("px", 1.0)
+    sizes = measured.areas * size
+    diameters = (
+        np.cbrt(6 / math.pi * sizes) if measured.are_volumes else np.sqrt(4 / math.pi * sizes)
+    )
     bins = np.floor(np.log2(diameters) * BINS_PER_OCTAVE).astype(int)
     figures: Figures = {"count": len(sizes), "unit": name.rstrip("23")}
     figures["sizes"] = [*zip(*(a.tolist() for a in np.unique_counts(bins)), strict=True)]
     if len(sizes):
         figures["diameter"] = float(np.median(diameters))
     if "T" in source.axes and (frames := source.shape[source.axes.index("T")]) > 1:
-        figures["counts"] = np.bincount(table["frame"], minlength=frames).tolist()
-        figures["areas"] = np.bincount(table["frame"], sizes, frames).tolist()
+        figures["counts"] = np.bincount(measured.places["frame"], minlength=frames).tolist()
+        figures["areas"] = np.bincount(measured.places["frame"], sizes, frames).tolist()
         figures["area_unit"], figures["step"] = name, "frame"
     return figures

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,22 @@ if TYPE_CHECKING:
 Polygon = list[list[list[float]]]  # the outer ring, then the holes
 
 LONGITUDE_LATITUDE = 4326  # what GeoJSON means when it names no system
+
+
+class Outline(NamedTuple):
+    """An object in one plane, which has its `z` and `t` if it is of a stack."""
+
+    region: int
+    plane: dict[str, int]
+    polygons: list[Polygon]
+
+    def feature(self, properties: dict[str, Any]) -> dict[str, Any]:
+        shape: dict[str, Any] = {"type": "MultiPolygon", "coordinates": self.polygons}
+        if len(self.polygons) == 1:
+            shape = {"type": "Polygon", "coordinates": self.polygons[0]}
+        if self.plane:
+            shape["plane"] = self.plane
+        return {"type": "Feature", "geometry": shape, "properties": properties}
 
 
 def contours(mask: Tiled, image: Source) -> list[Floats]:
@@ -63,12 +79,27 @@ def to_geojson(segmentation: "Segmentation") -> dict[str, Any]:
     Polygons follow the pixels' edges, so their area is exact. Coordinates are the map's for a
     georeferenced image, and otherwise pixels from the top left corner, as QuPath takes them.
     """
-    source, geometry = segmentation.source, segmentation.source.header.geometry
+    geometry = segmentation.source.header.geometry
     to_map = None if geometry is None else geometry.to_map
+    features = [
+        outline.feature({"objectType": "annotation", "region": outline.region, **outline.plane})
+        for outline in object_outlines(segmentation, to_map)
+    ]
+    collection: dict[str, Any] = {"type": "FeatureCollection"}
+    if geometry and to_map is not None and geometry.epsg not in (None, LONGITUDE_LATITUDE):
+        name = f"urn:ogc:def:crs:EPSG::{geometry.epsg}"
+        collection["crs"] = {"type": "name", "properties": {"name": name}}
+    return collection | {"features": features}
+
+
+def object_outlines(
+    segmentation: "Segmentation", to_map: Floats | None = None
+) -> Iterator[Outline]:
+    """Yield each object's outline in each plane, along the edges of its pixels."""
+    source = segmentation.source
     order = ReadingOrder(source)
     runs, regions = numbered_runs_of(order.of(segmentation.tiled_objects))
     height, width = runs.shape[-2:]
-    features = []
     for window in source.header.planes():
         first = order.plane_number(window) * height
         these = slice(*runs.rows.searchsorted([first, first + height]))
@@ -77,18 +108,7 @@ def to_geojson(segmentation: "Segmentation") -> dict[str, Any]:
         )
         plane = _qupath_plane(window, source)
         for region, polygons in _polygons(some, regions[these], to_map):
-            shape: dict[str, Any] = {"type": "MultiPolygon", "coordinates": polygons}
-            if len(polygons) == 1:
-                shape = {"type": "Polygon", "coordinates": polygons[0]}
-            properties = {"objectType": "annotation", "region": region, **plane}
-            if plane:
-                shape["plane"] = plane
-            features.append({"type": "Feature", "geometry": shape, "properties": properties})
-    collection: dict[str, Any] = {"type": "FeatureCollection"}
-    if geometry and to_map is not None and geometry.epsg not in (None, LONGITUDE_LATITUDE):
-        name = f"urn:ogc:def:crs:EPSG::{geometry.epsg}"
-        collection["crs"] = {"type": "name", "properties": {"name": name}}
-    return collection | {"features": features}
+            yield Outline(region, plane, polygons)
 
 
 def _polygons(

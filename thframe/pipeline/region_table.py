@@ -1,6 +1,5 @@
 """A table with a row for each object."""
 
-import math
 from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -99,11 +98,8 @@ def _in_real_units(table: dict[str, Array], axes: str, geometry: Geometry) -> di
     columns: dict[str, Array] = {}
     if "Y" not in axes:
         return columns
-    if geometry.unit and {"X", "Y"} <= geometry.spacing.keys():
-        spanned = [axis for axis in "ZYX" if axis in axes and axis in geometry.spacing]
-        size = abs(math.prod(geometry.spacing[axis] for axis in spanned))
-        name = f"volume_{geometry.unit}3" if "Z" in spanned else f"area_{geometry.unit}2"
-        columns[name] = table["area"] * size
+    if pixel := geometry.pixel_size(axes):
+        columns[pixel[0]] = table["area"] * pixel[1]
     if geometry.to_map is not None:
         x, y = table["centroid_x"] + 0.5, table["centroid_y"] + 0.5
         columns["map_x"], columns["map_y"] = geometry.to_map @ np.array([x, y, np.ones_like(x)])

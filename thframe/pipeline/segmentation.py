@@ -146,13 +146,21 @@ class Segmentation(Drawable):
         shown = self.plane(len(self.results) // 2)
         return shown if shown.source.in_memory else shown.result
 
-    def save(self, path: str | os.PathLike[str], *, labels: bool = False) -> None:
-        """Write the mask, or the labels, with the source's geometry. The suffix sets the format."""
+    def save(
+        self, path: str | os.PathLike[str], *, labels: bool = False, objects: bool = False
+    ) -> None:
+        """Write the mask, labels or objects with the source's geometry, as the suffix says."""
         from thframe.core.file_format import OutputImage
         from thframe.core.geometry import Geometry
         from thframe.io.writing import write
 
-        array, source = self._labels if labels else self.tiled_mask, self.source
+        if labels and objects:
+            raise TypeError("a file holds either the labels or the objects")
+        source, dtype = self.source, np.uint8
+        array = self.tiled_objects if objects else self._labels if labels else self.tiled_mask
+        if objects:
+            count = max(array.gather(lambda _, tile: int(tile.max())))
+            dtype = np.promote_types(np.min_scalar_type(count), np.uint16).type
 
         def pieces(flat: bool) -> "Pieces":
             if source.in_memory:
@@ -168,7 +176,8 @@ class Segmentation(Drawable):
             return array.gather(lambda box, tile: (box, tile), tiles(whole(source.shape), block))
 
         geometry = source.header.geometry or Geometry()
-        write(Path(path), OutputImage(source.shape, source.axes, geometry, labels, pieces))
+        image = OutputImage(source.shape, source.axes, geometry, labels or objects, pieces, dtype)
+        write(Path(path), image)
 
     def __repr__(self) -> str:
         return f"<Segmentation of shape {self.source.shape}: {self.result}>"

@@ -25,11 +25,14 @@ def thumbnail(segmentation: Segmentation, truth: Any = None, size: int = 256) ->
 
     With a true mask, extra pixels are red and missed pixels blue.
     """
-    import PIL.Image
-
     if size < 1:
         raise InputError(f"a thumbnail's size must be at least 1 pixel, not {size}")
-    view = View.of(segmentation, truth, side=2 * size)
+    return as_jpeg(View.of(segmentation, truth, side=2 * size), size)
+
+
+def as_jpeg(view: View, size: int) -> bytes:
+    import PIL.Image
+
     width, height = (max(1, round(size * min(1, view.aspect**power))) for power in (-1, 1))
 
     def resized(array: Array) -> Array:
@@ -37,10 +40,17 @@ def thumbnail(segmentation: Segmentation, truth: Any = None, size: int = 256) ->
         return np.array(picture)
 
     rgb = resized(painted(view))
-    if is_outlined(view):
+    if is_outlined(view) and view.objects is not None:
+        objects = PIL.Image.fromarray(view.objects).resize(
+            (width, height), PIL.Image.Resampling.NEAREST
+        )
+        rgb[_borders(np.asarray(objects))] = mask_colour(view)
+    elif is_outlined(view):
         rgb[_edge(resized(view.mask * np.uint8(255)) > 127)] = mask_colour(view)
     file = io.BytesIO()
-    PIL.Image.fromarray(rgb).save(file, "JPEG", quality=85, subsampling=0)
+    PIL.Image.fromarray(rgb).save(
+        file, "JPEG", quality=85 if view.objects is None else 70, subsampling=0
+    )
     return file.getvalue()
 
 
@@ -81,6 +91,16 @@ def class_colours(classes: int) -> Array:
 
 def _paint(rgb: Array, where: Mask, colour: Any, opacity: float) -> None:
     rgb[where] = rgb[where] * (1 - opacity) + np.multiply(colour, opacity)
+
+
+def _borders(objects: Array) -> Mask:
+    """Return the pixels on both sides of each object's edge, so that splits show too."""
+    borders = np.zeros(objects.shape, bool)
+    for marked, numbers in ((borders, objects), (borders.T, objects.T)):
+        differs = numbers[1:] != numbers[:-1]
+        marked[1:] |= differs
+        marked[:-1] |= differs
+    return borders
 
 
 def _edge(mask: Mask) -> Mask:

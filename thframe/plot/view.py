@@ -1,6 +1,7 @@
 """One plane of a segmentation, cut down to what a picture can show."""
 
 import math
+from itertools import islice
 from typing import Any
 
 import attrs
@@ -11,6 +12,8 @@ from thframe.core.errors import InputError
 from thframe.core.geometry import Geometry
 from thframe.core.histogram import as_numbers
 from thframe.core.image import Image, Window
+from thframe.core.tiled import together
+from thframe.core.windows import shape_of
 from thframe.pipeline.channels import measured_source
 from thframe.pipeline.segmentation import Segmentation
 
@@ -30,6 +33,7 @@ class View:
         shape: The rows and columns of the whole plane.
         aspect: The height of the picture over its width.
         caption: Which plane of a stack this is.
+        objects: Each pixel's object, if those are to be outlined in place of the mask.
     """
 
     rgb: Array
@@ -42,6 +46,7 @@ class View:
     caption: str
     geometry: Geometry | None
     surface: Array | None = None
+    objects: Array | None = None
 
     @classmethod
     def of(
@@ -76,8 +81,6 @@ class View:
             _stripe(rgb, ~cut(segmentation.prepared.valid))
         classes = len(segmentation.result.thresholds) + 1
         rows, columns = _as_rows(mask[windows[plane]], source.axes).shape
-        spacing = {} if source.geometry is None else source.geometry.spacing
-        stretch = spacing["Y"] / spacing["X"] if spacing.get("Y") and spacing.get("X") else 1
         return cls(
             rgb,
             cut(mask),
@@ -85,11 +88,40 @@ class View:
             None if truth is None else cut(truth),
             classes,
             (rows, columns),
-            min(max(stretch * rows / columns, 1 / MOST_ELONGATED), MOST_ELONGATED),
+            _aspect(rows, columns, source.geometry),
             _caption(window, source),
             source.geometry,
             cut(np.asarray(segmentation.surface)) if with_surface else None,
         )
+
+    @classmethod
+    def of_objects(cls, segmentation: Segmentation, plane: int, side: int) -> "View":
+        """Take a plane with its numbered objects. No more than that is held of a large image."""
+        source = measured_source(segmentation)
+        header, left_in = source.header, segmentation.layers.prepared.arrays[1:]
+        window = next(islice(header.planes(), plane, None))
+        spans = zip(window, source.shape, strict=True)
+        box = tuple(slice(0, n) if isinstance(w, slice) else slice(w, w + 1) for w, n in spans)
+        steps = tuple(math.ceil(size / side) for size in shape_of(box))
+        arrays = together(segmentation.tiled_objects, source.pixels, *left_in)
+        objects, pixels, *valid = arrays.strided(steps, [box])[0]
+        flat = tuple(part if isinstance(part, slice) else 0 for part in window)
+        shown = header.replace(pixels=pixels, valid=valid[0] if valid else None).window(flat)
+        rgb, objects = _as_rows(_as_rgb(shown), source.axes), _as_rows(objects[flat], source.axes)
+        if shown.valid is not None:
+            _stripe(rgb, ~_as_rows(shown.valid, source.axes))
+        sizes = dict(zip(source.axes, source.shape, strict=True))
+        shape, caption = (sizes.get("Y", 1), sizes["X"]), _caption(window, header)
+        aspect = _aspect(*shape, header.geometry)
+        return cls(
+            rgb, objects > 0, None, None, 2, shape, aspect, caption, header.geometry, None, objects
+        )
+
+
+def _aspect(rows: int, columns: int, geometry: Geometry | None) -> float:
+    spacing = {} if geometry is None else geometry.spacing
+    stretch = spacing["Y"] / spacing["X"] if spacing.get("Y") and spacing.get("X") else 1
+    return min(max(stretch * rows / columns, 1 / MOST_ELONGATED), MOST_ELONGATED)
 
 
 def checked_truth(truth: Any, shape: tuple[int, ...]) -> Mask:

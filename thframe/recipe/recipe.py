@@ -121,6 +121,11 @@ class Recipe:
     def needs_colour(self) -> bool:
         return self.gray != "luma" or any(step.takes_channels for step in self.prepare)
 
+    @property
+    def has_own_objects(self) -> bool:
+        """Whether its objects are anything but the mask's connected regions."""
+        return self.objects != attrs.fields(Recipe).objects.default
+
     @cached_property
     def is_local(self) -> bool:
         """Whether it gives each pixel a threshold of its own."""
