@@ -109,6 +109,7 @@ CAUGHT_BY_THE_CHECKS = [
     (broken(Hellinger, slopes=lambda *_: None), "slopes unlike finite differences"),
     (criterion(wavy, monge_cost=staticmethod(wavy)), "quadrangle inequality"),
     (criterion(Otsu.cost, monge_cost=staticmethod(wavy)), "differs from its cost"),
+    (criterion(wavy, least_cost=lambda _, inner, *rest: wavy(*inner)), "least_cost above"),
     (selector(lambda histogram: [len(histogram.values) // 2]), "not bin indices"),
     (selector(lambda histogram: [UNSEEDED.choice(histogram.values)]), "another result"),
     (prepare(in_place), "changed its input"),

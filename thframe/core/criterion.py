@@ -17,6 +17,8 @@ LIGHTEST_FRACTION = 1e-22  # of their total, of which compensated running sums k
 #: A search looks its classes up in a table, once it has asked for so many batches of so few levels.
 BATCHES_BEFORE_TABLE, MOST_TABULATED = 100, 256
 
+Ranges = tuple[Integers, Integers]  # the lowest and the highest, both included
+
 
 @attrs.frozen(kw_only=True)
 class Criterion(Component):
@@ -41,6 +43,18 @@ class Criterion(Component):
     def cost(self, *sums: Floats) -> Floats:
         """Return the cost of classes from their sums, element by element; infinity forbids one."""
         raise NotImplementedError
+
+    def least_cost(self, inner: Floats, outer: Floats, spare: Integers) -> Floats:
+        """Return a lower bound on the cost of any class between two nested runs of levels.
+
+        `inner` and `outer` stack their sums, and `spare` is how many more levels the outer has.
+        An empty inner run has sums of 0. With this, `exact` skips most cuts of a deep histogram.
+        """
+        return np.full(spare.shape, -np.inf)
+
+    @property
+    def has_bound(self) -> bool:
+        return type(self).least_cost is not Criterion.least_cost
 
     def fitness(self, cost: Any, histogram: Histogram) -> Any:
         """Return the criterion as its paper defines it, from the total cost of partitions.
@@ -85,19 +99,31 @@ class ClassCosts:
 
     def of_runs(self, starts: Integers, ends: Integers) -> Floats:
         """Return the cost of the levels `starts` ≤ level < `ends`; infinity if there are none."""
-        sums, errors = self.prefix()
-        if (table := self._outward_sums) is None:
-            runs = sums.take(ends, axis=1) - sums.take(starts, axis=1)
-            runs += errors.take(ends, axis=1) - errors.take(starts, axis=1)
-        else:
-            first, last = np.minimum(starts, self.levels - 1), np.maximum(ends - 1, 0)
-            depth = np.frexp(first ^ last)[1]  # the highest bit in which they differ
-            runs = table[:, depth, first] + table[:, depth, last]
-        empty = ends <= starts
-        np.copyto(runs, sums[:, -1].reshape(-1, *[1] * empty.ndim), where=empty)
+        runs, empty = self._sums_of_runs(starts, ends), ends <= starts
+        np.copyto(runs, self.prefix()[0][:, -1].reshape(-1, *[1] * empty.ndim), where=empty)
         costs = self._cost(runs)
         costs[empty] = np.inf
         return costs
+
+    def least_of_runs(self, starts: Ranges, ends: Ranges) -> Floats:
+        """Return a lower bound on `of_runs`, for starts and ends that are only known to ranges."""
+        shortest, longest = np.maximum(ends[0] - starts[1], 0), ends[1] - starts[0]
+        inner = self._sums_of_runs(starts[1], ends[0]) * (shortest > 0)
+        outer = self._sums_of_runs(starts[0], ends[1])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            least = self.criterion.least_cost(inner, outer, longest - shortest)
+        return np.where(longest > 0, least, np.inf)
+
+    def _sums_of_runs(self, starts: Integers, ends: Integers) -> Floats:
+        """Return the sums of the terms over those levels. They mean nothing if there are none."""
+        if (table := self._outward_sums) is None:
+            sums, errors = self.prefix()
+            runs = sums.take(ends, axis=1) - sums.take(starts, axis=1)
+            runs += errors.take(ends, axis=1) - errors.take(starts, axis=1)
+            return runs
+        first, last = np.minimum(starts, self.levels - 1), np.maximum(ends - 1, 0)
+        depth = np.frexp(first ^ last)[1]  # the highest bit in which they differ
+        return table[:, depth, first] + table[:, depth, last]
 
     def of_partitions(self, cuts: Integers) -> Floats:
         """Return the cost of each row of ascending cuts, a cut being the number of levels below."""

@@ -5,7 +5,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Floats
+from thframe.core.arrays import Floats, Integers, Mask
 from thframe.core.component import option
 from thframe.core.criterion import Criterion
 from thframe.core.errors import RecipeError
@@ -13,11 +13,20 @@ from thframe.core.histogram import Histogram
 
 
 @attrs.frozen(kw_only=True)
-class Kapur(Criterion):
+class Entropy(Criterion):
+    """The cost of a class is minus its entropy, Shannon's or Rényi's."""
+
+    is_maximised = True
+
+    def least_cost(self, inner: Floats, outer: Floats, spare: Integers) -> Floats:
+        return _least_with_more_levels(self.cost(*inner), spare)
+
+
+@attrs.frozen(kw_only=True)
+class Kapur(Entropy):
     """Greatest sum of Shannon entropies (Kapur, Sahoo and Wong 1985)."""
 
     name = "kapur"
-    is_maximised = True
 
     def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
         return counts, counts * np.log(counts)
@@ -44,19 +53,30 @@ class Masi(Kapur):
         _refuse_order_one(self.order)
 
     def cost(self, *sums: Floats) -> Floats:
-        inner = 1 - (1 - self.order) * Kapur.cost(self, *sums)
-        return np.where(inner > 0, np.log(np.maximum(inner, 1e-300)) / (self.order - 1), np.inf)
+        shannon = Kapur.cost(self, *sums)
+        return np.where(self._is_defined(shannon), self._from_shannon(shannon), np.inf)
+
+    def least_cost(self, inner: Floats, outer: Floats, spare: Integers) -> Floats:
+        shannon = Kapur.cost(self, *inner)
+        most = np.fmin(shannon * inner[0] / outer[0], 0)  # weight × entropy grows with each level
+        least = self._from_shannon(_least_with_more_levels(shannon, spare))
+        return np.where(self._is_defined(most), least, np.inf)
+
+    def _is_defined(self, cost: Floats) -> Mask:
+        return (1 - self.order) * cost < 1
+
+    def _from_shannon(self, cost: Floats) -> Floats:
+        return np.log(np.maximum(1 - (1 - self.order) * cost, 1e-300)) / (self.order - 1)
 
 
 @attrs.frozen(kw_only=True)
-class Renyi(Criterion):
+class Renyi(Entropy):
     """Greatest sum of Rényi entropies of one order (Sahoo, Wilkins and Yeager 1997).
 
     The selector `sahoo` blends three orders, as that paper goes on to do.
     """
 
     name = "renyi"
-    is_maximised = True
 
     order: float = option(0.5, "The order α; near 1 this is `kapur`.", above=0, maximum=8)
 
@@ -96,6 +116,11 @@ class Yen(Renyi):
     name = "yen"
 
     order: float = attrs.field(default=2.0, init=False)
+
+
+def _least_with_more_levels(cost: Floats, levels: Integers) -> Floats:
+    """exp(H) is the effective number of levels, and one more level adds at most 1 to it."""
+    return -np.log(np.fmax(np.exp(-cost), 0) + levels)  # an empty class has NaN for its cost
 
 
 def _refuse_order_one(order: float) -> None:

@@ -36,6 +36,10 @@ def _check_costs(criterion: Criterion, histogram: Histogram) -> None:
     )
     expect(not np.isneginf(table).any(), criterion, "gave a class a cost of minus infinity")
     expect(np.isfinite(costs.of_halves()).any(), criterion, "forbids every split in two")
+    for inner_start, inner_end in ((starts, ends), (starts + 1, ends - 1)):
+        least = costs.least_of_runs((starts, inner_start), (inner_end, ends))
+        is_under = least - 1e-9 * np.abs(np.nan_to_num(least)) <= table[starts, ends] + 1e-9
+        expect(is_under.all(), criterion, "has a least_cost above its cost")
     if (monge_cost := type(criterion).monge_cost) is not None:
         expect(len(costs.terms) == 2, criterion, "has a monge_cost, so it must give two terms")
         sums = costs.terms.cumsum(axis=1)

@@ -1,0 +1,76 @@
+"""Bounding blocks of cuts must never lose the optimum of an entropy."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from methods import formulas
+
+import thframe
+from thframe import Histogram
+from thframe.core.criterion import ClassCosts
+from thframe.criteria.entropy import Kapur, Masi, Renyi, Tsallis, Yen
+from thframe.selectors.bounding import promising_cuts
+from thframe.selectors.partition import best_partitions
+
+ENTROPIES = [
+    *(Kapur(), Yen(), Tsallis(), Renyi(order=0.05), Renyi(order=8)),
+    *(Masi(), Masi(order=1.2), Masi(order=1.3)),
+]
+each_entropy = pytest.mark.parametrize("criterion", ENTROPIES, ids=repr)
+
+
+def some_histogram(seed, levels):
+    rng, x = np.random.default_rng(seed), np.linspace(0, 1, levels)
+    peaks = sum(
+        10 ** rng.uniform(0, 7) * np.exp(-(((x - rng.random()) / 10 ** rng.uniform(-3, 0)) ** 2))
+        for _ in range(seed % 4)  # with none it is flat, and many partitions tie
+    )
+    return Histogram(1 + rng.poisson(peaks, levels), np.arange(float(levels)))
+
+
+def table_of(costs):
+    edges = np.arange(costs.levels + 1)
+    return costs.of_runs(edges[:, None], edges[None])
+
+
+@each_entropy
+@settings(max_examples=8)
+@given(st.integers(0, 10**6), st.integers(512, 700))
+def test_the_optimum_is_that_of_trying_every_cut(criterion, seed, levels):
+    costs = ClassCosts(criterion, some_histogram(seed, levels))
+    table = table_of(costs)
+    least, together = (table[0][:, None] + table).min(axis=0), best_partitions(costs, 2, 5)
+    for classes in (3, 4, 5):
+        least = (least[:, None] + table).min(axis=0)
+        for found in (best_partitions(costs, classes, classes)[0], together[classes - 2]):
+            assert found.cost == pytest.approx(least[-1], rel=1e-12)
+            if found.cost < np.inf:
+                assert table[[0, *found.cuts], [*found.cuts, -1]].sum() == pytest.approx(found.cost)
+
+
+@each_entropy
+@settings(max_examples=10)
+@given(st.integers(0, 10**6), st.sampled_from([2, 4, 16]))
+def test_a_bound_is_under_every_class_between_two_blocks(criterion, seed, width):
+    costs, blocks = ClassCosts(criterion, some_histogram(seed, 255)), 256 // width
+    least = table_of(costs).reshape(blocks, width, blocks, width).min(axis=(1, 3))
+    lows = width * np.arange(blocks)
+    highs = lows + width - 1
+    bounds = costs.least_of_runs((lows[:, None], highs[:, None]), (lows[None], highs[None]))
+    assert (bounds <= least + 1e-9).all()
+
+
+@pytest.mark.parametrize("criterion", ENTROPIES[:-1], ids=repr)
+def test_nearly_all_cuts_of_sixteen_bits_are_ruled_out(criterion):
+    counts = 1 + np.random.default_rng(0).poisson(60 * np.sin(np.arange(65_536) / 6000) ** 4)
+    places, _ = promising_cuts(ClassCosts(criterion, Histogram(counts)), [3])
+    assert len(places) < 65_536 / 10
+
+
+def test_a_flat_histogram_of_sixteen_bits_is_cut_in_equal_parts():
+    counts = np.ones(65_535, int)
+    result = thframe.threshold(Histogram(counts), "kapur", classes=3)
+    assert result.counts == (21_845,) * 3
+    expected = formulas.cost("kapur", np.arange(65_535), counts, result.thresholds)
+    assert result.details["cost"] == pytest.approx(expected)
