@@ -39,3 +39,15 @@ def calls(monkeypatch):
     seeds, run = [], Scorer.run
     monkeypatch.setattr(Scorer, "run", lambda self, seed: seeds.append(seed) or run(self, seed))
     return seeds
+
+
+@pytest.fixture
+def photographs(folder):
+    """Small colour photographs in colour/, by their names."""
+    from skimage import data
+
+    (folder / "colour").mkdir()
+    pictures = {"astronaut.png": data.astronaut()[::8, ::8], "coffee.png": data.coffee()[::8, ::8]}
+    for name, pixels in pictures.items():
+        PIL.Image.fromarray(pixels).save(folder / "colour" / name)
+    return pictures

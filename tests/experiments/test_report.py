@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import shutil
 
 import pytest
@@ -61,3 +62,16 @@ def test_the_report_stands_alone_in_a_browser(output):
     for expected in (IMAGE, RECIPE, "Friedman", "Convergence", "Quality against time", "9 failed"):
         assert expected in text
     assert len(widths) == 4 + 3 * 4 + 3 and all(widths)
+
+
+@pytest.mark.parametrize(("count", "columns"), [(15, 15), (23, 1)])
+def test_charts_and_tests_show_every_recipe(folder, spec, count, columns):
+    spec |= {"recipes": spec["recipes"][1:], "seeds": 1, "metrics": ["gap"]}
+    spec["data"][0]["images"] = "images/[ab].png"
+    run_experiment(spec | {"vary": {"optimizer.budget": range(2, 2 + count)}}, "out", workers=1)
+    page = (folder / "out" / "report.html").read_text("utf-8")
+    (matrix,) = re.findall(r'<table class="matrix">.*?</table>', page, re.DOTALL)
+    assert matrix.count('class="recipe"') == count
+    assert matrix.count('<td class="alike">') == (count - 1) * columns
+    legends = re.findall(r'<figcaption class="legend">.*?</figcaption>', page, re.DOTALL)
+    assert [legend.count('class="recipe"') for legend in legends] == [count, count]

@@ -64,7 +64,7 @@ def test_the_gap_is_to_the_best_of_all_partitions(spec):
     best = max(map(entropy, itertools.combinations(range(13), 3)))
     changes = {"data": {"histograms": "h.csv"}, "metrics": ["evaluations"], "vary": {"classes": 4}}
     for row in run(spec | changes).runs[3:]:
-        assert row["gap"] == pytest.approx(best - entropy(row["thresholds"]))
+        assert row["gap"] == pytest.approx(1 - entropy(row["thresholds"]) / best)
         assert row["evaluations"] == 5
 
 
@@ -133,9 +133,10 @@ def test_the_journals_first_format_stays_readable(folder):
         "scales": [2.0],
         "curve": [None, 4],
     }
+    later = {"foreground": "", "channels": {}, "optimum": None, "scoring": 1}
     line = json.dumps({"key": "k", "runs": [stored]})
     (folder / "journal.jsonl").write_text('{"format": 1}\n' + line)
-    assert RunJournal(folder).open({"k"})["k"][0]._asdict() == stored | {"foreground": ""}
+    assert RunJournal(folder).open({"k"})["k"][0]._asdict() == stored | later
     (folder / "journal.jsonl").write_text('{"format": 2}\n' + line)
     with pytest.raises(thframe.OutputError, match="later thframe"):
         RunJournal(folder).open({"k"})

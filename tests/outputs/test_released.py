@@ -15,6 +15,7 @@ from types import SimpleNamespace
 import numpy as np
 import PIL.Image
 import pytest
+from methods import formulas
 from outputs.lab import DIALECTS, edit, files, mask, picture, resave, rows, save
 
 from thframe.experiment import run_experiment
@@ -128,9 +129,16 @@ def test_its_experiment_opens_with_every_run(cli, monkeypatch):
     monkeypatch.setattr(
         "thframe.experiment.runs.fingerprints.np", SimpleNamespace(__version__="2.4.6")
     )
-    before = files(folder="results")
+    before, earlier = files(folder="results"), rows("results/runs.csv")
     for source in ("trial.yaml", "results/resolved.yaml"):
         assert run_experiment(source, "results", workers=1).reused == 12
     after = files(folder="results")
-    assert all(after[name] == before[name] for name in ("runs.csv", "journal.jsonl"))
+    assert after["journal.jsonl"].startswith(before.pop("journal.jsonl"))
     assert set(before.values()) <= set(after.values())
+    for old, new in zip(earlier, rows("results/runs.csv"), strict=True):
+        difference, fraction = float(old.pop("gap")), float(new.pop("gap"))
+        image = PIL.Image.open(Path("plate", new["image"].lstrip("'")))
+        values, counts = np.unique(image, return_counts=True)
+        entropy = -formulas.cost("kapur", values, counts, [int(new["thresholds"])])
+        assert new == old
+        assert fraction == pytest.approx(difference / (entropy + difference))

@@ -13,6 +13,9 @@ from skimage.filters import threshold_multiotsu
 
 import thframe
 import thframe.testing
+from thframe.experiment import run_experiment
+from thframe.registry import registry
+from thframe.registry.lookup import Registration
 from thframe.testing.expectations import sample_images
 
 PLUGINS = Path(__file__).parents[2] / "plugins"
@@ -107,3 +110,11 @@ def test_the_installed_bridge_is_listed_and_checked_without_importing_niapy(
         outcome = python("-X", "importtime", "-m", "thframe", *arguments.split())
         assert expected in outcome.stdout
         assert "niapy" not in {line.split()[-1] for line in outcome.stderr.splitlines()}
+
+
+def test_the_plugins_paper_runs_fourteen_optimizers_at_one_budget(niapy, monkeypatch):
+    monkeypatch.setitem(registry.entries("optimizer"), "niapy", Registration(niapy, "a test"))
+    changes = {"seeds": 1, "budget": 70, "data.0.samples": 1, "metrics": ["evaluations"]}
+    changes |= {"vary": {"classes": [3], "selector.criterion": ["kapur"]}}
+    results = run_experiment(PLUGINS / "thframe-niapy" / "paper.yaml", changes=changes, workers=1)
+    assert [row["evaluations"] for row in results.runs] == [70] * 14

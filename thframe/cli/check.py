@@ -13,7 +13,10 @@ from thframe.core.errors import ThframeError
 @click.command("check")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 def check_command(files: tuple[str, ...]) -> None:
-    """Check recipes or experiment files without running them."""
+    """Check recipes or experiment files.
+
+    An experiment's recipes are each tried once, briefly, on each data set. Nothing is written.
+    """
     failed = False
     for file in files:
         try:
@@ -43,5 +46,7 @@ def _load(file: str) -> str:
         return "recipe"
 
     from thframe.experiment import load_experiment
+    from thframe.experiment.runs.rehearsal import rehearse
 
-    return f"experiment of {load_experiment(file).runs:,} run(s)"
+    rehearse(plan := load_experiment(file), file)
+    return f"experiment of {plan.runs:,} run(s)"

@@ -27,6 +27,11 @@ MOST_ERRORS = 5
 @click.option("--masks", metavar="PATH", help="The folder of their masks, or a {stem} pattern.")
 @shared.foreground
 @click.option(
+    "--per",
+    type=click.Choice(["channel", "file"]),
+    help="What shares one set of thresholds, in place of the experiment's.",
+)
+@click.option(
     "--set", "changes", multiple=True, metavar="KEY=VALUE", help="Change a key, as in seeds=5."
 )
 @shared.workers
@@ -51,6 +56,8 @@ def experiment_command(file: str | None, output: Path | None, **options: Any) ->
             shared.printable(f"{count:,} failed, such as {example}: {row['error']}"), err=True
         )
     written = "add -o DIR to keep them" if output is None else f"see {output}/report.html"
+    if output and results.plan.spec.paper:
+        written += f", and compile {output}/paper/paper.tex"
     counts = f"{results.plan.runs:,} runs, {results.reused:,} reused, {results.failed:,} failed"
     click.echo(shared.printable(f"{counts}; {written}"), err=True)
     sys.exit(1 if results.failed else 0)
@@ -71,7 +78,7 @@ def _print_ranking(results: "Results") -> None:
         standings, failed = ranking.standings, ranking.count("error")
         rows = [[ranking.title, *(standing.metric.name for standing in standings), "failed"]]
         for index in ranking.order():
-            means = (figure(standing.mean[index]) for standing in standings)
+            means = (figure(s.mean[index], s.metric.digits) for s in standings)
             rows.append([f"  {ranking.variants[index].name}", *means, str(failed[index])])
         _print_table(rows)
 

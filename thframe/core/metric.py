@@ -1,6 +1,6 @@
 """A metric scores one run of an experiment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
@@ -23,8 +23,11 @@ class Run:
     Attributes:
         histogram: What the selector saw.
         seconds: The time from pixels in memory to thresholds.
-        gap: Returns how far the criterion's cost is above its optimum; None without a criterion.
-        gray: The input in gray, before any step; None for a histogram.
+        cost: The criterion's `fitness`, with the sign that makes lower better; None without one.
+        optimum: Returns the least `cost` of all partitions, or None.
+        gray: The input in the channel that was thresholded, before any other step; None for a
+            histogram. It may be given as a function, to be made when it is first used.
+        channel: Its name or index, if each channel was thresholded.
         segment: Returns the mask and the labels; None for a histogram.
         number: Returns the recipe's objects. Without it, they are the mask's connected regions.
         has_steps: Whether the recipe has `prepare` or `refine` steps, or a surface.
@@ -39,8 +42,11 @@ class Run:
     seconds: float = 0.0
     evaluations: int = 0
     fit: Fit | None = None
-    gap: Callable[[], float | None] = lambda: None
-    gray: Image | None = None
+    fitness: float | None = None
+    cost: float | None = None
+    optimum: Callable[[], float | None] = lambda: None
+    _gray: Image | Callable[[], Image] | None = None
+    channel: int | str | None = None
     segment: Callable[[], tuple[Mask, Array]] | None = None
     number: Callable[[], Integers] | None = None
     has_steps: bool = False
@@ -54,7 +60,11 @@ class Run:
             return bool(self.crossings)
         if need == "truth":
             return self.truth is not None
-        return need != "pixels" or self.gray is not None
+        return need != "pixels" or self._gray is not None
+
+    @property
+    def gray(self) -> Image | None:
+        return self._gray() if callable(self._gray) else self._gray
 
     @property
     def mask(self) -> Mask:
@@ -122,6 +132,14 @@ class Metric(Component):
     #: Whether seeds that find the same thresholds get the same score, which is then computed once.
     follows_thresholds: ClassVar[bool] = False
 
+    #: The significant digits that tables print.
+    digits: ClassVar[int] = 4
+
     def score(self, run: Run) -> float | None:
         """Return the score, or None if it is undefined for this run."""
         raise NotImplementedError
+
+    def score_channels(self, runs: Sequence[Run]) -> float | None:
+        """Score an image whose channels were thresholded apart; by default by their mean."""
+        scores = [score for run in runs if (score := self.score(run)) is not None]
+        return sum(scores) / len(scores) if scores else None

@@ -9,10 +9,11 @@ import numpy as np
 
 from thframe.core.arrays import Array, Floats
 from thframe.core.metric import Metric
+from thframe.experiment.plan.groups import Group, criterion_of, criterion_text
 from thframe.experiment.plan.items import DatasetItem
 from thframe.experiment.plan.loading import Plan
-from thframe.experiment.plan.variants import Variant
 from thframe.experiment.statistics import PairTest, Test, friedman, mean_ranks, pair_tests
+from thframe.metrics.optimality import Fitness
 
 
 class Standing(NamedTuple):
@@ -23,6 +24,7 @@ class Standing(NamedTuple):
         std: The standard deviation between images.
         seed_std: The standard deviation between seeds, averaged over images.
         images: How many images have a score from every recipe that has any; only they are ranked.
+        is_comparable: False for the fitness of unlike problems, which is neither ranked nor tested.
     """
 
     metric: Metric
@@ -34,29 +36,34 @@ class Standing(NamedTuple):
     images: int
     friedman: Test | None
     pairs: list[PairTest]
+    is_comparable: bool = True
+
+
+class LeastFitness(Fitness):
+    """The fitness of a criterion that is minimised."""
+
+    higher_is_better = False
 
 
 class Ranking:
     """Some variants on one data set. `records` is an array of (items, variants, seeds)."""
 
-    def __init__(
-        self,
-        items: list[DatasetItem],
-        variants: list[Variant],
-        records: Array,
-        metrics: tuple[Metric, ...],
-        classes: int | str | None,
-    ) -> None:
-        self.items, self.variants, self.records, self.classes = items, variants, records, classes
-        self.dataset = items[0].dataset
-        self.standings = [_standing(metric, self.scores(metric)) for metric in metrics]
+    def __init__(self, plan: Plan, items: list[DatasetItem], group: Group, records: Array) -> None:
+        self.items, self.group, self.records = items, group, records
+        self.variants = [plan.variants[member] for member in group.members]
+        self.dataset, self.classes = items[0].dataset, group.classes
+        self.standings = [self._standing(metric) for metric in plan.metrics]
         self.statuses = self.gather(lambda record: record.status, "U12")
-        #: The standing that orders the recipes: the first with a value.
-        self.lead = next((s for s in self.standings if not np.isnan(s.mean).all()), None)
+        #: The standing that orders the recipes: the first with a value, if any can be compared.
+        self.scored = [s for s in self.standings if not np.isnan(s.mean).all()]
+        self.lead = next((s for s in self.scored if s.is_comparable), None)
 
     @property
     def title(self) -> str:
-        return self.dataset if self.classes is None else f"{self.dataset}, {self.classes} classes"
+        classes = f"{self.classes} classes" if self.classes else ""
+        return (
+            ", ".join(filter(None, [self.dataset, self.group.criterion, classes])) or self.dataset
+        )
 
     def gather(self, field: Callable[[Any], Any], dtype: Any = float) -> Array:
         values = [field(record) for record in self.records.flat]
@@ -64,6 +71,10 @@ class Ranking:
 
     def scores(self, metric: Metric) -> Floats:
         return self.gather(lambda record: record.scores.get(metric.name))
+
+    def optimum(self, image: int) -> float | None:
+        """Return the least cost on an image, if runs found it. It suits recipes of one problem."""
+        return next((r.optimum for r in self.records[image].flat if r.optimum is not None), None)
 
     def count(self, status: str) -> list[int]:
         """Return how many of each variant's runs ended with a status."""
@@ -75,29 +86,33 @@ class Ranking:
             return list(range(len(self.variants)))
         return np.lexsort((losses(self.lead.metric, self.lead.mean), self.lead.rank)).tolist()
 
+    def _standing(self, metric: Metric) -> Standing:
+        if not isinstance(metric, Fitness):
+            return _standing(metric, self.scores(metric), True)
+        recipes = [variant.recipe for variant in self.variants if criterion_of(variant.recipe)]
+        problems = {(criterion_text(recipe), recipe.classes) for recipe in recipes}
+        if not any(c.is_maximised for c in map(criterion_of, recipes) if c):
+            metric = LeastFitness()
+        return _standing(metric, self.scores(metric), len(problems) == 1)
+
 
 def rank_recipes(plan: Plan, records: Array) -> Iterator[Ranking]:
-    """Yield a ranking for each data set and, where each has rivals, each number of classes."""
-    groups: dict[int | str | None, list[int]] = {}
-    for index, variant in enumerate(plan.variants):
-        groups.setdefault(variant.recipe.classes, []).append(index)
-    if len(groups) == 1 or min(map(len, groups.values())) == 1:
-        groups = {None: list(range(len(plan.variants)))}
+    """Yield a ranking for each data set and each group of rivals."""
     for _, members in itertools.groupby(enumerate(plan.items), lambda pair: pair[1].dataset):
         rows, items = map(list, zip(*members, strict=True))
-        for classes, columns in groups.items():
-            variants = [plan.variants[column] for column in columns]
-            yield Ranking(items, variants, records[np.ix_(rows, columns)], plan.metrics, classes)
+        for group in plan.groups:
+            yield Ranking(plan, items, group, records[np.ix_(rows, group.members)])
 
 
-def losses(metric: Metric, scores: Floats) -> Floats:
+def losses(metric: Metric, scores: Any) -> Any:
     """Return scores turned so that lower is better."""
     return -scores if metric.higher_is_better else scores
 
 
-def _standing(metric: Metric, scores: Floats) -> Standing:
+def _standing(metric: Metric, scores: Floats, is_comparable: bool) -> Standing:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty or infinite
-        # Seeds that agree must give their value exactly, or rounding would break ties.
+        # The same scores must give the same mean in any order, or rounding would break ties.
+        scores = np.sort(scores, axis=2)
         lowest = np.nanmin(scores, axis=2)
         agree = lowest == np.nanmax(scores, axis=2)
         by_image = np.where(agree, lowest, np.nanmean(scores, axis=2))
@@ -107,8 +122,8 @@ def _standing(metric: Metric, scores: Floats) -> Standing:
     table = losses(metric, by_image[:, scored])
     table = table[~np.isnan(table).any(axis=1)]
     rank = np.full_like(mean, np.nan)
-    if not table.size:
-        return Standing(metric, by_image, mean, std, seed_std, rank, 0, None, [])
+    if not (table.size and is_comparable):
+        return Standing(metric, by_image, mean, std, seed_std, rank, 0, None, [], is_comparable)
     rank[scored] = mean_ranks(table)
     pairs = [
         pair._replace(first=int(scored[pair.first]), second=int(scored[pair.second]))

@@ -1,21 +1,25 @@
 """Run an experiment: find what is missing, compute it, and write the results."""
 
 import itertools
+import uuid
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
-from functools import partial
+from contextlib import closing, suppress
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from thframe.core.errors import RecipeError
 from thframe.core.selection import Foreground
 from thframe.core.threads import cores
+from thframe.experiment.plan.items import DatasetItem
 from thframe.experiment.plan.loading import ExperimentSource, PathLike, Plan, load_experiment
+from thframe.experiment.plan.spec import Per
 from thframe.experiment.results import Results, check_folder
 from thframe.experiment.runs.fingerprints import item_digests, method_digests
-from thframe.experiment.runs.jobs import SeedsJob, work
+from thframe.experiment.runs.jobs import SeedsJob, kept_open, work
 from thframe.experiment.runs.journal import RunJournal
 from thframe.experiment.runs.record import RunRecord
+from thframe.experiment.runs.upgrading import is_outdated, upgraded
 from thframe.io.progress import progress as progress_bar
 from thframe.outputs.folder import OutputFolder
 from thframe.workers.dispatch import Dispatcher
@@ -33,6 +37,7 @@ def run_experiment(
     images: PathLike | Sequence[PathLike] = (),
     masks: PathLike | None = None,
     foreground: Foreground | None = None,
+    per: Per | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
@@ -48,6 +53,7 @@ def run_experiment(
         images: Files, folders or patterns to use in place of the experiment's data.
         masks: The folder of their true masks, or a pattern with {stem} in it.
         foreground: "bright", "dark" or "auto", in place of the experiment's.
+        per: "channel" to threshold each channel, or "file" not to, in place of the experiment's.
         workers: How many processes to use; by default one for each core.
         scheduler: The address of a Dask scheduler, to run there instead.
         progress: Whether to show a bar on a terminal.
@@ -55,7 +61,9 @@ def run_experiment(
     """
     if workers is not None and (scheduler or not isinstance(workers, int) or workers < 1):
         raise RecipeError("give a number of workers from 1, or a scheduler, but not both")
-    plan = load_experiment(experiment, changes, images=images, masks=masks, foreground=foreground)
+    plan = load_experiment(
+        experiment, changes, images=images, masks=masks, foreground=foreground, per=per
+    )
     if output is None:
         return _run(plan, None, workers, scheduler, progress)
     check_folder(Path(output), overwrite)
@@ -77,12 +85,15 @@ def _run(
         missing = plan.runs - ledger.reused
         workers = workers or min(cores(), missing)
         with (
-            closing(open_pool(partial(work, plan.metrics), workers, scheduler)) as pool,
+            closing(
+                open_pool(partial(work, plan.metrics, uuid.uuid4()), workers, scheduler)
+            ) as pool,
             progress_bar(missing if progress else 0, "Running") as advance,
         ):
             for finished in Dispatcher(pool, jobs, MOST_JOBS):
                 for _ in range(ledger.add(finished)):
                     advance()
+        kept_open.cache_clear()
     return Results(plan, ledger.records(), ledger.reused)
 
 
@@ -99,8 +110,29 @@ class _Ledger:
             methods = method_digests([variant.recipe for variant in plan.variants], plan.metrics)
             self._keys = [f"{item}-{method}" for item in self._digests for method in methods]
             stored = journal.open(set(self._keys))
+            self._open = lru_cache(maxsize=1)(DatasetItem.open)
             for cell, key in enumerate(self._keys):
-                self.reused += self._enter(cell, stored.get(key, ()))
+                if key in stored:
+                    self.reused += self._enter(cell, self._up_to_date(cell, stored[key], journal))
+
+    def _up_to_date(
+        self, cell: int, stored: list[RunRecord], journal: RunJournal
+    ) -> list[RunRecord]:
+        """Return a cell's stored runs with today's scores, but for those that must be run again."""
+        row, column = divmod(cell, len(self._plan.variants))
+        item, metrics = self._plan.items[row], self._plan.metrics
+        recipe = self._plan.variants[column].recipe
+        kept, renewed = [], []
+        for record in {record.seed: record for record in stored}.values():
+            if not is_outdated(record, recipe, metrics):
+                kept.append(record)
+                continue
+            with suppress(Exception):  # the new run will meet the fault, and report it
+                if new := upgraded(record, item.adapted(recipe), self._open(item), metrics):
+                    renewed.append(new)
+        if renewed:
+            journal.append([(self._keys[cell], renewed)])
+        return kept + renewed
 
     def add(self, outcomes: list[tuple[SeedsJob, list[RunRecord] | None]]) -> int:
         """Store some jobs' records, and return how many runs they answer."""

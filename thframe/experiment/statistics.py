@@ -1,14 +1,21 @@
-"""Compare recipes over images. Each function takes one score per image and recipe, lower first."""
+"""Compare recipes by their losses: scores that are turned so that lower is better.
+
+A table of losses has a row for each image and a column for each recipe.
+"""
 
 import itertools
-from typing import NamedTuple
+import math
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from thframe.core.arrays import Floats
 
+LEVEL = 0.05
 MOST_FOR_ALL_PAIRS = 20
 MOST_ENUMERATED = 13  # SciPy's own limit
+
+Verdict = Literal["win", "tie", "loss"]
 
 
 class Test(NamedTuple):
@@ -43,6 +50,32 @@ def friedman(losses: Floats) -> Test | None:
     if (losses == losses[:, :1]).all():
         return Test(0.0, 1.0)
     return Test(*map(float, friedmanchisquare(*losses.T)))
+
+
+def critical_difference(images: int, recipes: int) -> float:
+    """Return how far apart two mean ranks must be to differ, by Nemenyi's test (Demšar 2006)."""
+    from scipy.stats import studentized_range
+
+    q = float(studentized_range.ppf(1 - LEVEL, recipes, np.inf)) / math.sqrt(2)
+    return q * math.sqrt(recipes * (recipes + 1) / (6 * images))
+
+
+def rank_sum(first: Floats, second: Floats) -> tuple[float, Verdict] | None:
+    """Test two recipes' losses over the seeds of one image. The verdict is the first one's.
+
+    This is Wilcoxon's rank-sum test with the correction for ties, of which optima bring many.
+    """
+    from scipy.stats import mannwhitneyu
+
+    first, second = first[~np.isnan(first)], second[~np.isnan(second)]
+    if min(len(first), len(second)) < 2:
+        return None
+    if (first == first[0]).all() and (second == first[0]).all():
+        return 1.0, "tie"
+    higher, p = mannwhitneyu(first, second)
+    if p >= LEVEL:
+        return float(p), "tie"
+    return float(p), "win" if higher < len(first) * len(second) / 2 else "loss"
 
 
 def pair_tests(losses: Floats, best: int) -> list[PairTest]:

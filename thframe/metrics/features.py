@@ -4,6 +4,7 @@ From Zhang, Zhang, Mou and Zhang 2011, with Kovesi's noise compensation.
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,21 +20,26 @@ ANGULAR_SPREAD = math.pi / ORIENTATIONS / 1.2
 NOISE_DEVIATIONS = 2
 NOISE_OVERESTIMATE = 1.7
 PHASE_CONSTANT, GRADIENT_CONSTANT = 0.85, 160
+CHROMINANCE_CONSTANT, CHROMINANCE_EXPONENT = 200, 0.03
+YIQ = ((0.299, 0.587, 0.114), (0.5959, -0.2746, -0.3213), (0.2115, -0.5227, 0.3112))
 TINY = 1e-4
 
 
 class Features(NamedTuple):
+    """`chrominance` holds the planes I and Q of a colour image, and none of a gray one."""
+
     congruency: Floats
     gradient: Floats
+    chrominance: list[Floats]
 
 
-def extract(plane: Floats, scale: float) -> Features:
-    """Return the features of a plane whose values span 255 once multiplied by `scale`."""
-    step = max(1, math.floor(min(plane.shape) / VIEWING_SIDE + 0.5))
-    height, width = plane.shape[0] // step, plane.shape[1] // step
-    blocks = plane[: height * step, : width * step].reshape(height, step, width * step).sum(axis=1)
-    small = sum(blocks[:, i::step] for i in range(step)) * np.float64(scale / step**2)
-    return Features(_congruency(np.asarray(small)), _gradient(np.asarray(small)))
+def extract(channels: Sequence[Floats], scale: float) -> Features:
+    """Return the features of a gray plane, or of red, green and blue. `scale` makes white 255."""
+    small = [_as_viewed(plane, scale) for plane in channels]
+    if len(small) == len(YIQ):
+        small = [red * small[0] + green * small[1] + blue * small[2] for red, green, blue in YIQ]
+    luminance, *chrominance = small
+    return Features(_congruency(luminance), _gradient(luminance), chrominance)
 
 
 def similarity(first: Features, second: Features) -> float | None:
@@ -41,7 +47,17 @@ def similarity(first: Features, second: Features) -> float | None:
     weights = np.maximum(first.congruency, second.congruency)
     local = _alike(first.congruency, second.congruency, PHASE_CONSTANT)
     local *= _alike(first.gradient, second.gradient, GRADIENT_CONSTANT)
+    if pairs := list(zip(first.chrominance, second.chrominance, strict=True)):
+        in_phase, quadrature = (_alike(*pair, CHROMINANCE_CONSTANT) for pair in pairs)
+        local *= np.abs(in_phase * quadrature) ** CHROMINANCE_EXPONENT
     return float(np.average(local, weights=weights)) if weights.any() else None
+
+
+def _as_viewed(plane: Floats, scale: float) -> Floats:
+    step = max(1, math.floor(min(plane.shape) / VIEWING_SIDE + 0.5))
+    height, width = plane.shape[0] // step, plane.shape[1] // step
+    blocks = plane[: height * step, : width * step].reshape(height, step, width * step).sum(axis=1)
+    return np.asarray(sum(blocks[:, i::step] for i in range(step)) * np.float64(scale / step**2))
 
 
 def _alike(first: Floats, second: Floats, constant: float) -> Floats:

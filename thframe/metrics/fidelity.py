@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -10,6 +11,7 @@ from thframe.core.arrays import Floats
 from thframe.core.compiling import kernels
 from thframe.core.component import option
 from thframe.core.histogram import Histogram
+from thframe.core.image import COLOURS
 from thframe.core.metric import Metric, Run
 from thframe.metrics import features
 
@@ -24,69 +26,86 @@ class Fidelity(Metric):
         None, "By default 255 for whole values from 0 to 255, else the image's own span.", above=0
     )
 
-    def span(self, run: Run) -> float:
-        if "span" not in run.cache:
-            histogram = run.histogram if run.gray is None else run.gray.histogram()
-            values = histogram.occupied().values.astype(np.float64)
+    def score(self, run: Run) -> float | None:
+        return self.score_channels([run])
+
+    def span(self, runs: Sequence[Run]) -> float:
+        """Return the peak, which all channels share."""
+        if (key := ("span", len(runs))) not in runs[0].cache:
+            histograms = (r.histogram if r.gray is None else r.gray.histogram() for r in runs)
+            values = np.concatenate([h.occupied().values for h in histograms], dtype=np.float64)
             is_bytes = ((values >= 0) & (values <= 255) & (values % 1 == 0)).all()
-            run.cache["span"] = 255.0 if is_bytes else float(np.ptp(values)) or 1.0
-        return self.data_range or run.cache["span"]
+            runs[0].cache[key] = 255.0 if is_bytes else float(np.ptp(values)) or 1.0
+        return self.data_range or runs[0].cache[key]
 
 
 @attrs.frozen(kw_only=True)
 class Psnr(Fidelity):
-    """Peak signal-to-noise ratio of the quantised image, in decibels. A histogram is enough."""
+    """Peak signal-to-noise ratio of the quantised image, in decibels. A histogram is enough.
+
+    Channels are pooled in the mean squared error.
+    """
 
     name = "psnr"
 
-    def score(self, run: Run) -> float | None:
-        if np.count_nonzero(run.histogram.counts) < 2:  # a flat image has no signal
+    def score_channels(self, runs: Sequence[Run]) -> float | None:
+        if all(np.count_nonzero(run.histogram.counts) < 2 for run in runs):  # flat, so no signal
             return None
-        if run.gray is None or not (run.has_steps or run.histogram.width):
-            error = _variance_within_classes(run.histogram.occupied(), run.thresholds)
-        else:
-            valid = run.gray.valid
-            squares = np.square(run.original - run.quantised)
-            error = float(squares.mean(where=True if valid is None else valid))
-        return 20 * math.log10(self.span(run) / math.sqrt(error)) if error else math.inf
+        squares, pixels = map(sum, zip(*map(_squared_error, runs), strict=True))
+        error = squares / pixels
+        return 20 * math.log10(self.span(runs) / math.sqrt(error)) if error else math.inf
 
 
 @attrs.frozen(kw_only=True)
 class Ssim(Fidelity):
-    """Structural similarity of the quantised image, in 7×7 windows (Wang et al. 2004)."""
+    """Structural similarity of the quantised image, in 7×7 windows (Wang et al. 2004).
+
+    Planes and channels are averaged.
+    """
 
     name = "ssim"
     needs = "pixels"
 
-    def score(self, run: Run) -> float | None:
-        if not (planes := _planes(run)):
+    def score_channels(self, runs: Sequence[Run]) -> float | None:
+        if not (planes := [pair for run in runs for pair in _planes(run)]):
             return None
-        span = self.span(run)
-        return float(
-            np.mean(
-                [
-                    kernels("metrics.fidelity").mean_similarity(*pair, span, SSIM_WINDOW)
-                    for pair in planes
-                ]
-            )
-        )
+        similarity, span = kernels("metrics.fidelity").mean_similarity, self.span(runs)
+        return float(np.mean([similarity(*pair, span, SSIM_WINDOW) for pair in planes]))
 
 
 @attrs.frozen(kw_only=True)
 class Fsim(Fidelity):
-    """Feature similarity of the quantised image (Zhang et al. 2011). Undefined for a flat image."""
+    """Feature similarity of the quantised image (Zhang et al. 2011). Undefined for a flat image.
+
+    Red, green and blue get that paper's FSIMc. Planes and other channels are averaged.
+    """
 
     name = "fsim"
     needs = "pixels"
 
-    def score(self, run: Run) -> float | None:
-        scale, scores = 255 / self.span(run), []
-        for index, (original, quantised) in enumerate(_planes(run)):
-            if (key := (self, index)) not in run.cache:
-                run.cache[key] = features.extract(original, scale)
-            scores.append(features.similarity(run.cache[key], features.extract(quantised, scale)))
+    def score_channels(self, runs: Sequence[Run]) -> float | None:
+        scale, scores = 255 / self.span(runs), []
+        is_colour = tuple(run.channel for run in runs) == COLOURS
+        for image in [runs] if is_colour else [[run] for run in runs]:
+            cache = image[0].cache
+            for index, pairs in enumerate(zip(*map(_planes, image), strict=True)):
+                original, quantised = zip(*pairs, strict=True)
+                if (key := (self, index, len(runs))) not in cache:
+                    cache[key] = features.extract(original, scale)
+                scores.append(features.similarity(cache[key], features.extract(quantised, scale)))
         defined = [score for score in scores if score is not None]
         return float(np.mean(defined)) if defined else None
+
+
+def _squared_error(run: Run) -> tuple[float, float]:
+    """Return the sum of the squared errors, and the number of pixels in it."""
+    if run.gray is None or not (run.has_steps or run.histogram.width):
+        return _squares_within_classes(
+            run.histogram.occupied(), run.thresholds
+        ), run.histogram.total
+    squares = np.square(run.original - run.quantised)
+    counted = squares if run.gray.valid is None else squares[run.gray.valid]
+    return float(counted.sum()), counted.size
 
 
 def _planes(run: Run) -> list[tuple[Floats, Floats]]:
@@ -100,7 +119,7 @@ def _planes(run: Run) -> list[tuple[Floats, Floats]]:
     ]
 
 
-def _variance_within_classes(histogram: Histogram, thresholds: tuple[float, ...]) -> float:
+def _squares_within_classes(histogram: Histogram, thresholds: tuple[float, ...]) -> float:
     # No dot products: their rounding depends on the number of threads, and so on the workers.
     cuts = [0, *map(histogram.levels_under, thresholds), len(histogram.values)]
     squares = 0.0
@@ -109,4 +128,4 @@ def _variance_within_classes(histogram: Histogram, thresholds: tuple[float, ...]
             values, counts = histogram.values[start:stop], histogram.counts[start:stop] * 1.0
             deviations = values - (values * counts).sum() / counts.sum()
             squares += (deviations**2 * counts).sum()
-    return squares / histogram.total
+    return squares

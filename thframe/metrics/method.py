@@ -1,6 +1,7 @@
 """How well a method solved its own problem, and at what price."""
 
 import math
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -54,18 +55,6 @@ class ThresholdError(Metric):
 
 
 @attrs.frozen(kw_only=True)
-class Gap(Metric):
-    """How far the criterion's cost is above the optimum that `exact` finds."""
-
-    name = "gap"
-    higher_is_better = False
-    follows_thresholds = True
-
-    def score(self, run: Run) -> float | None:
-        return run.gap()
-
-
-@attrs.frozen(kw_only=True)
 class Evaluations(Metric):
     """How often the optimizer evaluated its cost. Undefined if none ran."""
 
@@ -74,6 +63,9 @@ class Evaluations(Metric):
 
     def score(self, run: Run) -> float | None:
         return run.evaluations or None
+
+    def score_channels(self, runs: Sequence[Run]) -> float | None:
+        return sum(run.evaluations for run in runs) or None
 
 
 @attrs.frozen(kw_only=True)
@@ -86,3 +78,6 @@ class Time(Metric):
 
     def score(self, run: Run) -> float:
         return run.seconds
+
+    def score_channels(self, runs: Sequence[Run]) -> float:
+        return sum(run.seconds for run in runs)

@@ -3,6 +3,7 @@
 What is settled travels in the image's header, as its `foreground` and its `notes`.
 """
 
+import itertools
 from functools import partial
 
 import numpy as np
@@ -17,11 +18,7 @@ FEW_PIXELS = 1 << 16  # so few are quicker to make gray at once than look by loo
 
 
 def settle(image: Source, recipe: Recipe) -> Source:
-    image = scene(image, recipe)
-    if may_choose_channel(image, recipe):
-        from thframe.pipeline.colour import clearest, overlaps
-
-        image = in_channel(image, clearest(overlaps(image)))
+    image = _in_clearest_channel(scene(image, recipe), recipe)
     if recipe.foreground != "auto":
         return on_side(image, recipe.foreground)
     from thframe.pipeline.side import side_for
@@ -29,6 +26,15 @@ def settle(image: Source, recipe: Recipe) -> Source:
     if not image.header.conversion and not any(step.takes_channels for step in recipe.prepare):
         image = image.gray()  # once, for all that follows
     return on_side(image, side_for(evidence_of_side(image, recipe)))
+
+
+def input_plane(image: Source, recipe: Recipe) -> Source:
+    """Return the scene in the gray that the recipe makes of its channels, with no other step."""
+    image = _in_clearest_channel(scene(image, recipe), recipe)
+    for step in itertools.takewhile(lambda step: step.takes_channels, recipe.prepare):
+        if image.header.has_channels and not (picked := step.run_on(image)).header.has_channels:
+            return picked
+    return image.gray()
 
 
 def scene(image: Source, recipe: Recipe) -> Source:
@@ -75,6 +81,14 @@ def on_side(image: Source, shown: Side) -> Source:
 
 def side_of(header: Image) -> Side:
     return turned(header.foreground, header.black is not None)
+
+
+def _in_clearest_channel(image: Source, recipe: Recipe) -> Source:
+    if not may_choose_channel(image, recipe):
+        return image
+    from thframe.pipeline.colour import clearest, overlaps
+
+    return in_channel(image, clearest(overlaps(image)))
 
 
 def _in_own_channel(image: Source, recipe: Recipe) -> Source:

@@ -91,12 +91,18 @@ class Runner:
 
     def replay(self, thresholds: Iterable[float]) -> Segmentation:
         """Return the segmentation of a finished run, without searching again."""
+        return self.apply(self.result_with(thresholds))
+
+    def result_with(self, thresholds: Iterable[float]) -> Result:
+        """Return a result that holds the thresholds of a finished run."""
         if self.recipe.is_local:  # its surface was not kept
-            return self.apply(self.threshold(0)[0])
-        histogram, found = self.prepared.histogram(), tuple(thresholds)
+            return self.threshold(0)[0]
+        source, found = self.source, tuple(thresholds)
+        histogram = source if isinstance(source, Histogram) else self.prepared.histogram()
         result = Result(found, "ok", "", histogram, self.recipe, 0, "", None, (), {}, False)
-        result.foreground = side_of(self._prepared[0].header)
-        return self.apply(result)
+        if isinstance(source, Source):
+            result.foreground = side_of(self._prepared[0].header)
+        return result
 
     @property
     def prepared(self) -> Image:

@@ -28,12 +28,11 @@ class _UnitCube(Problem):
 
     def __init__(self, problem: thframe.Problem) -> None:
         super().__init__(problem.dimensions, 0.0, 1.0)
-        self.problem = problem
+        self.problem, self.span = problem, problem.upper - problem.lower
 
     def _evaluate(self, x: np.ndarray) -> float:
-        lower, upper = self.problem.lower, self.problem.upper
         # Some algorithms step out of bounds, or divide by zero once their population has converged.
-        point = self.problem.clip(lower + np.nan_to_num(x, nan=0.5).clip(0, 1) * (upper - lower))
+        point = self.problem.clip(self.problem.lower + np.where(np.isnan(x), 0.5, x) * self.span)
         return min(float(self.problem.cost(point[None])[0]), FORBIDDEN)
 
 

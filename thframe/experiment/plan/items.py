@@ -1,8 +1,9 @@
 """The inputs of an experiment: listed when it is checked, and opened where they are run."""
 
+import math
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import attrs
 import numpy as np
@@ -33,6 +34,7 @@ class DatasetItem(NamedTuple):
     channel: int | str | None
     ignore: float | None
     pixel_size: str | None
+    per: Literal["channel"] | None = None
 
     @property
     def files(self) -> list[Path]:
@@ -45,10 +47,16 @@ class DatasetItem(NamedTuple):
         if isinstance(self.source, int):
             from thframe.sample import sample
 
-            pixels, truth = sample(self.source)
-            return Example(load(np.invert(pixels) if self.foreground == "dark" else pixels), truth)
-        data = load(self.source)
-        return Example(data, _read_truth(self.mask, data) if self.mask else None)
+            pixels, mask = sample(self.source)
+            return Example(load(np.invert(pixels) if self.foreground == "dark" else pixels), mask)
+        # Each channel leaves out its own ignored pixels, as it would if it were chosen.
+        data = (Opener(pixel_size=self.pixel_size).load if self.per else load)(self.source)
+        truth = _read_truth(self.mask, data) if self.mask else None
+        if not self.per or isinstance(data, Histogram) or data.pixels.size == math.prod(data.shape):
+            return Example(load(data) if self.per else data, truth)
+        example, channels = Example(data, truth), Opener(ignore=self.ignore).open_channels(data)
+        example.channels = {name: Example(one.load(), truth) for name, one in channels.items()}
+        return example
 
     def adapted(self, recipe: Recipe) -> Recipe:
         """Return a recipe with the data set's foreground, if that has one."""
@@ -83,7 +91,8 @@ def list_items(dataset: Dataset, folder: Path) -> list[DatasetItem]:
         sources = [(file.relative_to(root).as_posix(), file, masks.get(file)) for file in files]
     name = default if dataset.name is None else str(dataset.name)
     settings = dataset.foreground, dataset.channel, dataset.ignore, dataset.pixel_size
-    return [DatasetItem(name, item, data, mask, *settings) for item, data, mask in sources]
+    per = dataset.per if dataset.per == "channel" else None
+    return [DatasetItem(name, item, data, mask, *settings, per) for item, data, mask in sources]
 
 
 def _read_truth(path: Path, data: Image | Histogram) -> Array:

@@ -11,10 +11,12 @@ import attrs
 from thframe.core.errors import RecipeError, suggest
 from thframe.core.metric import Metric
 from thframe.core.selection import Foreground, Selector
+from thframe.experiment.plan.groups import Group, list_groups
 from thframe.experiment.plan.items import DatasetItem, list_items
 from thframe.experiment.plan.mistakes import at
-from thframe.experiment.plan.spec import MAX_RUNS, Dataset, Experiment
+from thframe.experiment.plan.spec import MAX_RUNS, Dataset, Experiment, Per
 from thframe.experiment.plan.variants import Variant, dotted, list_variants
+from thframe.optimizers.full_budget import FullBudget
 from thframe.recipe import Recipe, load_recipe
 from thframe.recipe.document import Items, Table, place_of, read_document
 from thframe.recipe.loading import SHIPPED
@@ -45,6 +47,7 @@ class Plan:
     variants: list[Variant]
     seeds: Sequence[int]
     metrics: tuple[Metric, ...]
+    groups: list[Group]
 
     @property
     def runs(self) -> int:
@@ -64,6 +67,7 @@ def load_experiment(
     images: PathLike | Sequence[PathLike] = (),
     masks: PathLike | None = None,
     foreground: Foreground | None = None,
+    per: Per | None = None,
 ) -> Plan:
     """Load an experiment from a name, a path or a mapping. The arguments are `run_experiment`'s."""
     document, folder, file = _read(source)
@@ -74,8 +78,9 @@ def load_experiment(
     for layer in layers:
         document = merge(document, layer)
     images = [images] if isinstance(images, str | os.PathLike) else images
-    if images or masks or foreground:
-        document["data"] = _own_data(document, images, masks, foreground)
+    given = {key: value for key, value in {"foreground": foreground, "per": per}.items() if value}
+    if images or masks or given:
+        document["data"] = _own_data(document, images, masks, given)
         document.places.pop("data", None)
 
     recipes = _entries(document, "recipes", file)
@@ -85,9 +90,13 @@ def load_experiment(
     items = _list_all(spec, [place for _, place in _entries(document, "data", file)], folder)
     variants = list_variants(recipes, spec.vary or {}, folder, file)
     if spec.budget:
-        variants = [_within(variant, spec.budget) for variant in variants]
+        variants = [_within(variant, spec.budget, spec.equal_budget) for variant in variants]
     seeds = range(spec.seeds) if isinstance(spec.seeds, int) else spec.seeds
-    plan = Plan(Path(file).stem, spec, folder, items, variants, seeds, _metrics(spec, variants))
+    metrics = _metrics(spec, variants)
+    by_criterion = spec.paper or any(metric.name == "fitness" for metric in metrics)
+    with at(place_of(document, "reference") or file, "reference"):
+        groups = list_groups(variants, by_criterion, spec.reference)
+    plan = Plan(Path(file).stem, spec, folder, items, variants, seeds, metrics, groups)
     _check(plan, document, file)
     return plan
 
@@ -134,7 +143,7 @@ def _own_data(
     document: Table,
     images: Sequence[PathLike],
     masks: PathLike | None,
-    foreground: Foreground | None,
+    given: Mapping[str, Any],
 ) -> list[Any]:
     """Return the data sets with the caller's changes. Their images replace all the file's data."""
     if masks and not images:
@@ -142,11 +151,11 @@ def _own_data(
     datasets = [entry for entry, _ in _entries(document, "data", "") if isinstance(entry, Mapping)]
     if images:
         first = datasets[0] if datasets else {}
-        settings = "foreground", "channel", "ignore", "pixel_size"
+        settings = "foreground", "channel", "ignore", "pixel_size", "per"
         kept = {key: first[key] for key in settings if key in first}
         paths = [str(Path(path).absolute()) for path in images]
         datasets = [kept | {"images": paths, "masks": masks and str(Path(masks).absolute())}]
-    return [merge(d, {"foreground": foreground}) if foreground else d for d in datasets]
+    return [merge(dataset, given) if given else dataset for dataset in datasets]
 
 
 def _list_all(spec: Experiment, places: list[str], folder: Path) -> list[DatasetItem]:
@@ -159,10 +168,16 @@ def _list_all(spec: Experiment, places: list[str], folder: Path) -> list[Dataset
     return [item for found in items.values() for item in found]
 
 
-def _within(variant: Variant, budget: int) -> Variant:
-    if variant.recipe.optimizer is None or BUDGET_KEY in variant.varied:
+def _within(variant: Variant, budget: int, is_equal: bool) -> Variant:
+    if (recipe := variant.recipe).optimizer is None:
         return variant
-    return variant._replace(recipe=load_recipe(variant.recipe, {BUDGET_KEY: budget}))
+    if BUDGET_KEY not in variant.varied:
+        recipe = load_recipe(recipe, {BUDGET_KEY: budget})
+    if is_equal and (own := recipe.optimizer) and not isinstance(own, FullBudget):
+        recipe = attrs.evolve(
+            recipe, optimizer=FullBudget(optimizer=own, budget=own.budget or budget)
+        )
+    return variant._replace(recipe=recipe)
 
 
 def _metrics(spec: Experiment, variants: list[Variant]) -> tuple[Metric, ...]:

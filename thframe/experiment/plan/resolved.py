@@ -29,6 +29,7 @@ def methods_yaml(plan: Plan) -> str:
             "recipes": [{"name": v.name, **v.recipe.to_dict()} for v in plan.variants],
             "seeds": unstructure(plan.spec.seeds),
             "metrics": unstructure(plan.metrics),
+            **{key: value for key in ("paper", "reference") if (value := getattr(plan.spec, key))},
             "versions": _versions(plan),
         }
     )

@@ -1,7 +1,7 @@
 """The format of an experiment file."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
@@ -14,6 +14,8 @@ from thframe.recipe.structure import Fault
 
 MAX_RUNS = 5_000_000
 SOURCES = ("images", "histograms", "mixtures", "samples")
+
+Per = Literal["file", "channel"]
 
 
 @attrs.frozen(kw_only=True)
@@ -61,6 +63,7 @@ class Dataset:
     channel: int | str | None = option(None, "The channel to use, by index or name.")
     ignore: float | None = option(None, "A pixel value to leave out, such as padding.")
     pixel_size: str | None = option(None, "Such as 0.65um, in place of the files' own.")
+    per: Per | None = option(None, "With `channel`, each gets thresholds of its own.")
 
     def __attrs_post_init__(self) -> None:
         given = [source for source in SOURCES if getattr(self, source)]
@@ -70,6 +73,8 @@ class Dataset:
             raise Fault(f"only images take masks, not {given[0]}", "masks")
         if self.channel is not None and not self.has_pixels:
             raise Fault(f"{given[0]} have no channels", "channel")
+        if self.per == "channel" and self.channel is not None:
+            raise Fault("each channel gets thresholds of its own, so do not choose one", "channel")
         if self.pixel_size is not None:
             parse_pixel_size(self.pixel_size)
 
@@ -95,10 +100,15 @@ class Experiment:
         None, "Values to try for a slot or a dotted option, in each recipe that has it."
     )
     budget: int | None = option(None, "The most evaluations for each optimizer.", minimum=1)
+    equal_budget: bool = option(False, "Whether each optimizer must spend all of the budget.")
     seeds: int | tuple[int, ...] = option(
         1, "How many seeds, from 0, or a list of them.", minimum=1, maximum=MAX_RUNS
     )
     metrics: tuple[Metric, ...] = option((), "The first one ranks; by default they suit the data.")
+    paper: bool = option(False, "Whether to write LaTeX tables and figures, in the folder `paper`.")
+    reference: str | None = option(
+        None, "The recipe that a paper tests against the others; by default the first."
+    )
     versions: Mapping[str, Any] | None = option(None, "What ran it; a record that has no effect.")
 
     def __attrs_post_init__(self) -> None:
@@ -109,6 +119,8 @@ class Experiment:
             min(self.seeds) < 0 or len(set(self.seeds)) < len(self.seeds)
         ):
             raise Fault("must be different whole numbers from 0", "seeds")
+        if self.equal_budget and self.budget is None:
+            raise Fault("needs a `budget`", "equal_budget")
         names = [metric.name for metric in self.metrics]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise Fault(f"{repeated[0]!r} is listed twice", "metrics")

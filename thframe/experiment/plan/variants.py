@@ -87,16 +87,18 @@ def _names_for(source: RecipeSource, recipe: Recipe) -> list[str]:
     if isinstance(source, Recipe):
         return [recipe.selector.name, " ".join(part.name for part in recipe.components())]
     if isinstance(source, Mapping):
-        rest = [f"{k}={_text(v)}" for k, v in source.items() if k not in ("extends", "description")]
+        rest = [
+            f"{k}={as_text(v)}" for k, v in source.items() if k not in ("extends", "description")
+        ]
         if "extends" in source:
             return [" ".join([Path(source["extends"]).stem, *rest])]
-        return [_text(source["selector"]), " ".join(rest)]
+        return [as_text(source["selector"]), " ".join(rest)]
     path = os.fspath(source)
     return [path] if path == Path(path).stem else [Path(path).stem, path]
 
 
 def _check(axis: _Axis, variants: list[Variant]) -> None:
-    texts = [_text(value) for value in axis.values]
+    texts = [as_text(value) for value in axis.values]
     if not texts or len(set(texts)) < len(texts):
         raise RecipeError("list one value or more, each once")
     known = {key for variant in variants for key in _keys(variant.recipe.to_dict())}
@@ -115,7 +117,7 @@ def _multiply(variant: Variant, axes: list[_Axis]) -> Iterator[Variant]:
     for values in itertools.product(*(axis.values for axis in axes)):
         changes = Table({axis.key: value for axis, value in zip(axes, values, strict=True)})
         changes.places = {axis.key: axis.place for axis in axes}
-        varied = {key: _text(value) for key, value in changes.items()}
+        varied = {key: as_text(value) for key, value in changes.items()}
         name = " ".join([variant.name, *(f"{key}={text}" for key, text in varied.items())])
         try:
             with at(axes[0].place, "vary"):
@@ -138,15 +140,15 @@ def _keys(data: Any, prefix: str = "") -> Iterator[str]:
         yield from _keys(child, f"{prefix}{option_name(key)}.")
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
     """Return a value in few characters, such as `csa(population=20)`."""
     value = unstructure(value)
     if isinstance(value, Mapping):
-        options = ", ".join(f"{k}={_text(v)}" for k, v in value.items() if k != COMPONENT_KEY)
-        name = _text(value.get(COMPONENT_KEY, ""))
+        options = ", ".join(f"{k}={as_text(v)}" for k, v in value.items() if k != COMPONENT_KEY)
+        name = as_text(value.get(COMPONENT_KEY, ""))
         return f"{name}({options})" if options else name
     if isinstance(value, list):
-        return "+".join(map(_text, value)) or "none"
+        return "+".join(map(as_text, value)) or "none"
     if value is None or isinstance(value, bool):
         return str(value).lower()
     return str(getattr(value, "name", value))

@@ -1,7 +1,6 @@
 """The report's charts, as SVG. They hold no recipe's name: the page has the legend."""
 
 import io
-import warnings
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,9 +9,8 @@ from thframe.core.arrays import Floats
 from thframe.core.grid import dense
 from thframe.core.histogram import Histogram
 from thframe.experiment.ranking import Ranking
-from thframe.experiment.runs.record import MILESTONES
+from thframe.experiment.report.curves import like_problems, mean_curves
 from thframe.plot.style import INK, MUTED, PLAIN, axes_at, colour, new_figure
-from thframe.recipe import Recipe
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,6 +21,7 @@ COLOURS = (
 )
 LEAST_EXCESS = 1e-9  # a log axis has no 0
 MOST_PROBLEMS = 4
+BADGE_PLACES = 7  # the curves' numbers take turns among their last points
 
 
 class Chart(NamedTuple):
@@ -32,6 +31,10 @@ class Chart(NamedTuple):
     caption: str
     svg: bytes
     shown: list[int]
+
+
+def ink(place: int) -> str:
+    return COLOURS[place % len(COLOURS)]
 
 
 def quality_against_time(ranking: Ranking, seconds: Floats, top: list[int]) -> list[Chart]:
@@ -45,9 +48,7 @@ def quality_against_time(ranking: Ranking, seconds: Floats, top: list[int]) -> l
     axes.margins(y=0.15)
     axes.yaxis.set_major_formatter("{x:.6g}")
     for variant in reversed(shown):
-        place, point = top.index(variant), (seconds[variant], lead.mean[variant])
-        axes.plot(*point, "o", color=COLOURS[place], ms=13, mec="white", zorder=3)  # as text is
-        axes.text(*point, str(place + 1), color="white", ha="center", va="center_baseline", size=7)
+        _badge(axes, (seconds[variant], lead.mean[variant]), top.index(variant))
     side = "Higher" if lead.metric.higher_is_better else "Lower"
     caption = f"Mean score against median time. {side} and further left is better."
     return [Chart("Quality against time", caption, _svg(axes), shown)]
@@ -55,12 +56,9 @@ def quality_against_time(ranking: Ranking, seconds: Floats, top: list[int]) -> l
 
 def convergence(ranking: Ranking, top: list[int]) -> list[Chart]:
     """Return a chart for each cost that is minimised, since only like costs can be compared."""
-    problems: dict[str, list[int]] = {}
-    for variant in top:
-        if any(record.curve for record in ranking.records[:, variant].flat):
-            problems.setdefault(_problem(ranking.variants[variant].recipe), []).append(variant)
-    largest = sorted(problems.values(), key=len, reverse=True)[:MOST_PROBLEMS]
-    return [_convergence(ranking, shown, top) for shown in largest]
+    return [
+        _convergence(ranking, shown, top) for shown in like_problems(ranking, top)[:MOST_PROBLEMS]
+    ]
 
 
 def silhouette(histogram: Histogram, thresholds: list[float]) -> bytes:
@@ -78,33 +76,23 @@ def silhouette(histogram: Histogram, thresholds: list[float]) -> bytes:
     ).encode()
 
 
-def _problem(recipe: Recipe) -> str:
-    posed = recipe.to_dict()
-    return repr(
-        [posed.get(key) for key in ("prepare", "model", "objective", "selector", "classes")]
-    )
-
-
 def _convergence(ranking: Ranking, shown: list[int], top: list[int]) -> Chart:
-    records = ranking.records[:, shown]
-    costs = np.full((records.size, max(len(record.curve) for record in records.flat)), np.nan)
-    for row, record in zip(costs, records.flat, strict=True):
-        if record.curve:  # a run that has stopped keeps its last cost
-            row[: len(record.curve)], row[len(record.curve) :] = record.curve, record.curve[-1]
-    costs = costs.reshape(*records.shape, -1)
-    costs[np.isinf(costs)] = np.nan
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # before any cost
-        costs -= np.nanmin(costs, axis=(1, 2, 3), keepdims=True)
-        excess = np.maximum(np.nanmean(costs, axis=(0, 2)), LEAST_EXCESS)
-    axes = _axes("evaluations", "cost above the best found")
+    curves = mean_curves(ranking.records, shown)
+    axes = _axes("evaluations", curves.quantity)
     axes.set_yscale("log")
-    for column, variant in enumerate(shown):
-        longest = max(records[:, column].flat, key=lambda record: record.evaluations)
-        counts = np.minimum(MILESTONES[: len(longest.curve)], longest.evaluations)
-        ink, curve = COLOURS[top.index(variant)], excess[column, : len(counts)]
-        axes.plot(counts, curve, "o-", color=ink, markersize=4, markevery=[-1])
+    for turn, (variant, (counts, excess)) in enumerate(curves.lines.items()):
+        place, curve = top.index(variant), np.maximum(excess, LEAST_EXCESS)
+        axes.plot(counts, curve, "o-", color=ink(place), markersize=4, markevery=[-1])
+        if len(known := np.flatnonzero(~np.isnan(curve))):  # colours alone cannot tell many apart
+            at = known[-1 - turn % min(len(known), BADGE_PLACES)]
+            _badge(axes, (counts[at], curve[at]), place)
     caption = "Mean over images and seeds, for the first fit or search of each run."
     return Chart("Convergence", caption, _svg(axes), shown)
+
+
+def _badge(axes: "Axes", point: tuple[float, float], place: int) -> None:
+    axes.plot(*point, "o", color=ink(place), ms=13, mec="white", zorder=3)  # as text is
+    axes.text(*point, str(place + 1), color="white", ha="center", va="center_baseline", size=7)
 
 
 def _axes(across: str, up: str) -> "Axes":

@@ -22,7 +22,7 @@ def figure(value: float, digits: int = 4) -> str:
 def is_best(standing: Standing, scores: Floats) -> list[bool]:
     """Say which of the recipes' scores are the best."""
     turned = losses(standing.metric, scores)
-    return (turned == np.fmin.reduce(turned)).tolist()
+    return ((turned == np.fmin.reduce(turned)) & standing.is_comparable).tolist()
 
 
 def heading(standing: Standing, up: str = "↑", down: str = "↓") -> str:

@@ -11,6 +11,7 @@ from thframe.core.histogram import Histogram
 from thframe.experiment.plan.items import DatasetItem
 from thframe.experiment.ranking import Ranking, losses
 from thframe.experiment.report.charts import silhouette
+from thframe.experiment.report.quantised import encoded, original_and_quantised
 from thframe.experiment.runs.record import RunRecord
 from thframe.plot import thumbnail
 from thframe.recipe import Recipe
@@ -18,6 +19,7 @@ from thframe.workers.runner import Runner
 from thframe.workers.scoring import Example
 
 MOST_EACH = 4
+SIDE = 256
 
 
 class Picture(NamedTuple):
@@ -61,5 +63,8 @@ def _draw(
     if isinstance(data := example.data, Histogram):
         drawing = silhouette(data, list(record.thresholds)) if record.thresholds else b""
         return drawing, "image/svg+xml"
+    if example.channels:
+        quantised = original_and_quantised(recipe, example, record)[1]
+        return encoded(quantised, "JPEG", SIDE), "image/jpeg"
     truth = example.truth if with_truth else None
-    return thumbnail(Runner(recipe, data).replay(record.thresholds), truth), "image/jpeg"
+    return thumbnail(Runner(recipe, data).replay(record.thresholds), truth, SIDE), "image/jpeg"

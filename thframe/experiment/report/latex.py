@@ -1,59 +1,118 @@
-"""The summary as LaTeX tables."""
+"""Numbers and tables as LaTeX that any engine takes with no package but booktabs."""
 
 import math
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from thframe.experiment.ranking import Ranking, Standing
-from thframe.experiment.report.figures import figure, is_best
+from thframe.core.metric import Metric
+from thframe.experiment.report.escaping import escape
+from thframe.experiment.report.figures import figure
 
-_ESCAPES = str.maketrans(
-    {sign: f"\\{sign}" for sign in "&%$#_{}"}
-    | {sign: f"{{{sign}}}" for sign in "[]*`"}  # they mean something after \\, ! or ?
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-)
+# Lengths are in points, at \footnotesize.
+CHARACTER, CAPITAL, PADDING = 4.4, 6.4, 8
 
-
-def summary_as_latex(rankings: list[Ranking]) -> str:
-    lines = [line for ranking in rankings for line in _table(ranking)]
-    return "\n".join([r"% Needs \usepackage{booktabs}.", *lines, ""])
+#: Some rows under a title, which may be empty.
+Block = tuple[str, list[list[str]]]
 
 
-def escape(text: str) -> str:
-    """Return text that LaTeX prints as it stands."""
-    return "".join(c if c.isprintable() else " " for c in text).translate(_ESCAPES)
+class Page(NamedTuple):
+    """The room for a table, in points across and lines down, and how it is set there."""
+
+    width: float
+    lines: int
+    environment: str = "table"
+    box: tuple[str, str] = ("", "")
 
 
-def _table(ranking: Ranking) -> Iterator[str]:
-    columns = [["Recipe", *(escape(variant.name) for variant in ranking.variants)]]
-    columns += map(_column, ranking.standings)
-    if ranking.lead:
-        columns.append(["Rank", *(_number(rank, 3) for rank in ranking.lead.rank)])
-    columns.append(["Failed", *map(str, ranking.count("error"))])
-    header, *rows = (" & ".join(cells) + r" \\" for cells in zip(*columns, strict=True))
-    yield from ("", r"\begin{table}", r"\centering")
-    yield (
-        rf"\caption{{{escape(ranking.title)}: mean $\pm$ standard deviation "
-        f"over {len(ranking.items)} images.}}"
-    )
-    yield rf"\begin{{tabular}}{{l{'r' * (len(columns) - 1)}}}"
-    yield from (r"\toprule", header, r"\midrule", *rows, r"\bottomrule")
-    yield from (r"\end{tabular}", r"\end{table}")
+class Table(NamedTuple):
+    """All is LaTeX already. The first `text_columns` are flush left. Cells wrap at `widest`."""
+
+    caption: str
+    header: list[str]
+    blocks: list[Block]
+    label: str = ""
+    text_columns: int = 1
+    widest: int = 130
 
 
-def _column(standing: Standing) -> list[str]:
-    arrow = r"$\uparrow$" if standing.metric.higher_is_better else r"$\downarrow$"
-    cells = [f"{escape(standing.metric.name)} {arrow}"]
-    best = is_best(standing, standing.mean)
-    for mean, std, bold in zip(standing.mean, standing.std, best, strict=True):
-        spread = "" if math.isnan(std) else rf" $\pm$ {_number(std, 2)}"
-        cells.append((rf"{{\boldmath{_number(mean, 4)}}}" if bold else _number(mean, 4)) + spread)
-    return cells
-
-
-def _number(value: float, digits: int) -> str:
+def number(value: float, digits: int = 4, bold: bool = False) -> str:
     if math.isnan(value):
         return "--"
     text = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", figure(value, digits))
-    return "${}$".format(text.replace("inf", r"\infty"))
+    maths = "${}$".format(text.replace("inf", r"\infty"))
+    return rf"{{\boldmath{maths}}}" if bold else maths
+
+
+def heading(metric: Metric) -> str:
+    arrow = r"$\uparrow$" if metric.higher_is_better else r"$\downarrow$"
+    return f"{escape(metric.name)} {arrow}"
+
+
+def typeset(table: Table, page: Page) -> Iterator[str]:
+    """Yield a table as one float, or as many as it takes to fit them on a page."""
+    rows = [table.header, *(row for _, block in table.blocks for row in block)]
+    widths = [
+        min(max(map(_width, cells)), table.widest) + PADDING for cells in zip(*rows, strict=True)
+    ]
+    parts = ((c, b) for c in _columns(widths, page) for b in _pages(table, page))
+    for part, (columns, blocks) in enumerate(parts):
+        caption = rf"\caption{{{table.caption}{' (continued)' * (part > 0)}}}"
+        label = rf"\label{{tab:{table.label}}}" if table.label and not part else ""
+        alignment = "".join("l" if column < table.text_columns else "r" for column in columns)
+        lines = [rf"\begin{{{page.environment}}}", r"\centering", caption + label]
+        lines += [r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}"]
+        lines += [rf"{page.box[0]}\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+        lines.append(_row(table.header, columns, table.widest))
+        for title, block in blocks:
+            lines.append(r"\midrule")
+            if title:
+                lines.append(rf"\multicolumn{{{len(columns)}}}{{l}}{{\itshape {title}}} \\")
+            lines += [_row(row, columns, table.widest) for row in block]
+        lines += [r"\bottomrule", rf"\end{{tabular}}{page.box[1]}", rf"\end{{{page.environment}}}"]
+        yield "\n".join(lines)
+
+
+def _width(cell: str) -> float:
+    printed = re.sub(r"\\[a-zA-Z]+", "M", re.sub(r"\\(boldmath|mathrm)|[${}^]", "", cell))
+    return sum(CAPITAL if sign.isupper() else CHARACTER for sign in printed)
+
+
+def _columns(widths: list[float], page: Page) -> list[list[int]]:
+    """Share the columns out. Each share starts with the first, which names the rows."""
+    shares = [[0]]
+    for column, width in enumerate(widths[1:], 1):
+        if len(shares[-1]) > 1 and sum(widths[c] for c in shares[-1]) + width > page.width:
+            shares.append([0])
+        shares[-1].append(column)
+    return shares
+
+
+def _pages(table: Table, page: Page) -> list[list[Block]]:
+    """Share the rows out. A block is parted only if it is longer than a page."""
+    pages: list[list[Block]] = []
+    left = 0
+    for title, rows in table.blocks:
+        heights = [max(math.ceil(_width(cell) / table.widest) or 1 for cell in row) for row in rows]
+        for index, (row, height) in enumerate(zip(rows, heights, strict=True)):
+            is_full = left < (height if index else sum(heights) + 1)
+            if is_full:
+                pages.append([])
+                left = page.lines
+            if is_full or not index:
+                pages[-1].append((title, []))
+                left -= 1
+            pages[-1][-1][1].append(row)
+            left -= height
+    return pages
+
+
+def _row(cells: list[str], columns: list[int], widest: int) -> str:
+    return " & ".join(_wrapped(cells[column], widest) for column in columns) + r" \\"
+
+
+def _wrapped(cell: str, widest: int) -> str:
+    if _width(cell) <= widest:
+        return cell
+    breakable = re.sub(r"(?<=[\w)])[=(/]", r"\g<0>\\allowbreak{}", cell)
+    return rf"\parbox[t]{{{widest}pt}}{{\raggedright {breakable}\strut}}"

@@ -21,7 +21,12 @@ from thframe.recipe.structure import unstructure
 def item_digest(item: DatasetItem) -> str:
     """Digest an input by its content, not by its name or its date."""
     source = item.source.suffix if isinstance(item.source, Path) else item.source
-    settings = item.foreground, item.channel, item.ignore, *filter(None, [item.pixel_size])
+    settings = (
+        item.foreground,
+        item.channel,
+        item.ignore,
+        *filter(None, [item.pixel_size, item.per]),
+    )
     files = [split_number(path)[0] for path in item.files]
     return _digest(source, settings, [input_digest(path, sha256) for path in files])
 

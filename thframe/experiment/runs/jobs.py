@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Self
 
 import attrs
@@ -11,13 +12,14 @@ from thframe.core.errors import InputError
 from thframe.core.metric import Metric
 from thframe.experiment.plan.items import DatasetItem
 from thframe.experiment.runs.fingerprints import item_digest
-from thframe.experiment.runs.record import RunRecord, convergence
+from thframe.experiment.runs.record import RunRecord, joined, record_of
+from thframe.pipeline.result import Result
 from thframe.recipe import Recipe
 from thframe.workers.dispatch import SLICE_SECONDS, Job
 from thframe.workers.runner import message_of
-from thframe.workers.scoring import Example, Scorer
+from thframe.workers.scoring import ChannelScorer, Example, Scorer, Scores
 
-WORK_PER_OPENING = 4  # a slow file earns a longer slice, as the next one must open it again
+WORK_PER_OPENING = 4  # a slow file earns a longer slice, as the next worker must open it again
 
 
 @attrs.define(slots=False)
@@ -48,63 +50,69 @@ class SeedsJob(Job):
         return attrs.evolve(self, seeds=self.seeds[len(outcome) :], is_random=True)
 
 
-def work(metrics: Sequence[Metric], jobs: Sequence[SeedsJob]) -> list[list[RunRecord]]:
+def work(
+    metrics: Sequence[Metric], session: object, jobs: Sequence[SeedsJob]
+) -> list[list[RunRecord]]:
     """Return the records of the first jobs. The last of them may lack some of its seeds."""
     finished: list[list[RunRecord]] = []
     deadline = time.monotonic() + SLICE_SECONDS
     for (item, digest), same_input in itertools.groupby(jobs, lambda job: (job.item, job.digest)):
         start = time.monotonic()
         try:
-            example = _open(item, digest)
+            example = kept_open(item, digest, session)
         except Exception as error:
             finished += [[_failure(seed, error) for seed in job.seeds] for job in same_input]
             continue
         opened = time.monotonic()
         deadline = max(deadline, opened + WORK_PER_OPENING * (opened - start) - SLICE_SECONDS)
         for job in same_input:
-            scorer = Scorer(item.adapted(job.recipe), example, metrics)
+            scorer = scorer_for(item.adapted(job.recipe), example, metrics)
             finished.append(_run_seeds(scorer, job.seeds, deadline))
             if time.monotonic() > deadline:
                 return finished
     return finished
 
 
-def _open(item: DatasetItem, digest: str) -> Example:
+@lru_cache(maxsize=1)
+def kept_open(item: DatasetItem, digest: str, session: object) -> Example:
+    """Open an input, which the next slice of the same `session` finds with all its runs share."""
     example = item.open()
     if digest and item.files and item_digest(item) != digest:
         raise InputError(f"{item.name} or its mask changed during the experiment; run it again")
     return example
 
 
-def _run_seeds(scorer: Scorer, seeds: Sequence[int], deadline: float) -> list[RunRecord]:
+def scorer_for(
+    recipe: Recipe, example: Example, metrics: Sequence[Metric]
+) -> Scorer | ChannelScorer:
+    return (ChannelScorer if example.channels else Scorer)(recipe, example, metrics)
+
+
+def run_seed(scorer: Scorer | ChannelScorer, seed: int) -> RunRecord:
+    """Return a run's record, which notes whatever went wrong, a plugin's bug included."""
+    try:
+        if isinstance(scorer, Scorer):
+            return _record(scorer, *scorer.run(seed))
+        results, scores, seconds = scorer.run(seed)
+        each = scorer.scorers.items()
+        return joined({name: _record(one, results[name], scores, seconds) for name, one in each})
+    except (Exception, SystemExit) as error:
+        return _failure(seed, error)
+
+
+def _record(scorer: Scorer, result: Result, scores: Scores, seconds: float) -> RunRecord:
+    return record_of(result, scores, seconds, scorer.optimum(result) if "gap" in scores else None)
+
+
+def _run_seeds(
+    scorer: Scorer | ChannelScorer, seeds: Sequence[int], deadline: float
+) -> list[RunRecord]:
     records = []
     for seed in seeds:
-        records.append(_run(scorer, seed))
+        records.append(run_seed(scorer, seed))
         if records[-1].seed is None or time.monotonic() > deadline:
             break
     return records
-
-
-def _run(scorer: Scorer, seed: int) -> RunRecord:
-    """Return a run's record, which notes whatever went wrong, a plugin's bug included."""
-    try:
-        result, scores, seconds = scorer.run(seed)
-    except (Exception, SystemExit) as error:
-        return _failure(seed, error)
-    components = result.fit.components if result.fit else ()
-    return RunRecord(
-        seed if result.used_seed else None,
-        result.status,
-        [t if isinstance(t, int) else float(t) for t in result.thresholds],
-        result.reason,
-        scores,
-        seconds,
-        result.solutions[0].evaluations if result.solutions else 0,
-        [float(component.mean) for component in components],
-        [float(component.scale) for component in components],
-        convergence(result.solutions[0]) if result.solutions else (),
-        result.foreground,
-    )
 
 
 def _failure(seed: int, error: BaseException) -> RunRecord:

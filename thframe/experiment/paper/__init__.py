@@ -1,0 +1,1 @@
+"""The tables and figures of a paper, as files to include and as one document."""

@@ -1,0 +1,92 @@
+"""Which variants are compared with each other, and what each is called among its rivals."""
+
+import re
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+from thframe.core.criterion import Criterion
+from thframe.core.errors import RecipeError, suggest
+from thframe.experiment.plan.variants import Variant, as_text
+from thframe.recipe import Recipe
+
+_SETTING = re.compile(r" (?=[\w.-]+=)(?![^(]*\))")  # the space before key=value, outside brackets
+_NAME = re.compile(r"(?!(true|false|none)$)[^\W\d]")  # a value that says what it is without its key
+
+
+class Group(NamedTuple):
+    """Rivals, as positions among the variants.
+
+    Attributes:
+        classes: Their number of classes, if the groups differ in it.
+        criterion: Their criterion, if the groups differ in it.
+        labels: Their names, without what they all share.
+        reference: Which of them is tested against the others.
+    """
+
+    members: list[int]
+    classes: int | str | None
+    criterion: str | None
+    labels: list[str]
+    reference: int
+
+
+def list_groups(variants: list[Variant], by_criterion: bool, reference: str | None) -> list[Group]:
+    """Part the variants by number of classes if each then has rivals, and perhaps by criterion."""
+    everyone = list(range(len(variants)))
+
+    def parted(members: list[int], key: Callable[[Recipe], Hashable]) -> dict[Any, list[int]]:
+        parts: dict[Any, list[int]] = {}
+        for member in members:
+            parts.setdefault(key(variants[member].recipe), []).append(member)
+        return parts if len(parts) > 1 else {None: members}
+
+    criteria = parted(everyone, criterion_text) if by_criterion else {}
+    if not any(name and _has_rivals(variants, members) for name, members in criteria.items()):
+        criteria = {None: everyone}
+    groups = []
+    for criterion, alike in criteria.items():
+        numbers = parted(alike, lambda recipe: recipe.classes)
+        if not criterion and min(map(len, numbers.values())) == 1:
+            numbers = {None: alike}
+        for classes, members in numbers.items():
+            names = [variants[member].name for member in members]
+            labels = _labels(names)
+            groups.append(
+                Group(members, classes, criterion, labels, _find(reference, names, labels))
+            )
+    return groups
+
+
+def criterion_of(recipe: Recipe) -> Criterion | None:
+    return getattr(recipe.selector, "criterion", None)
+
+
+def criterion_text(recipe: Recipe) -> str | None:
+    return as_text(criterion) if (criterion := criterion_of(recipe)) else None
+
+
+def _has_rivals(variants: list[Variant], members: list[int]) -> bool:
+    return len({variants[member].recipe.classes for member in members}) < len(members)
+
+
+def _labels(names: list[str]) -> list[str]:
+    """Turn `search optimizer=csa classes=3` into `csa`, if the rivals differ in nothing else."""
+    words = [_SETTING.split(name) for name in names]
+    bases, shared = [base for base, *_ in words], set(words[0]).intersection(*words)
+    own = [[setting for setting in settings if setting not in shared] for _, *settings in words]
+    pairs = [setting.split("=", 1) for settings in own for setting in settings]
+    if len({key for key, _ in pairs}) == 1 and all(_NAME.match(value) for _, value in pairs):
+        own = [[setting.split("=", 1)[1] for setting in settings] for settings in own]
+    if len(set(bases)) > 1 or not all(own):
+        own = [[base, *settings] for base, settings in zip(bases, own, strict=True)]
+    labels = [" ".join(each) for each in own]
+    return labels if len(set(labels)) == len(labels) else names
+
+
+def _find(reference: str | None, names: list[str], labels: list[str]) -> int:
+    if reference is None or len(names) == 1:
+        return 0
+    for known in (labels, names, [_SETTING.split(name)[0] for name in names]):
+        if known.count(reference) == 1:
+            return known.index(reference)
+    raise RecipeError(f"{reference!r} is not one of the rivals; {suggest(reference, labels)}")

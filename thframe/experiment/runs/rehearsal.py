@@ -1,0 +1,63 @@
+"""Try an experiment briefly, to find the mistakes that only its inputs can show."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import attrs
+
+from thframe.core.errors import RecipeError
+from thframe.experiment.plan.items import DatasetItem
+from thframe.experiment.plan.loading import Plan
+from thframe.experiment.plan.variants import Variant
+from thframe.experiment.runs.jobs import run_seed, scorer_for
+from thframe.recipe import Recipe
+from thframe.workers.runner import message_of
+
+MOST_INPUTS = 8
+BUDGET = 200
+
+
+def rehearse(plan: Plan, file: str) -> None:
+    """Raise `RecipeError` if a recipe fails on each of some evenly spread inputs of a data set."""
+    for dataset, members in itertools.groupby(plan.items, lambda item: item.dataset):
+        items = list(members)
+        count = min(len(items), MOST_INPUTS)
+        tried = [items[n * (len(items) - 1) // max(count - 1, 1)] for n in range(count)]
+        failing = _failures(plan, plan.variants, tried[0])
+        for item in tried[1:]:
+            again = _failures(plan, [v for v in plan.variants if v.name in failing], item)
+            failing = {name: failing[name] for name in again}
+        if failing:
+            name, error = next(iter(failing.items()))
+            who = "every recipe" if len(failing) == len(plan.variants) > 1 else repr(name)
+            where = "every input" if count == len(items) else f"all {count} inputs that were tried"
+            raise RecipeError(
+                f"{file}: {who} fails on {where} of {dataset!r}, such as {tried[0].name}: {error}"
+            )
+
+
+def _failures(plan: Plan, variants: Sequence[Variant], item: DatasetItem) -> dict[str, str]:
+    """Return the error of each variant that fails on an input, by its name."""
+    if not variants:
+        return {}
+    try:
+        example = item.open()
+    except Exception as error:
+        return {variant.name: message_of(error) for variant in variants}
+    errors = {}
+    for variant in variants:
+        for recipe in _attempts(item.adapted(variant.recipe)):
+            record = run_seed(scorer_for(recipe, example, plan.metrics), plan.seeds[0])
+            if not record.failed:
+                break
+        else:
+            errors[variant.name] = record.message
+    return errors
+
+
+def _attempts(recipe: Recipe) -> Iterator[Recipe]:
+    """Yield a recipe with a small budget and then, as that itself may be at fault, as it is."""
+    optimizer = recipe.optimizer
+    if optimizer and (optimizer.budget is None or optimizer.budget > BUDGET):
+        yield attrs.evolve(recipe, optimizer=attrs.evolve(optimizer, budget=BUDGET))
+    yield recipe
