@@ -14,7 +14,8 @@ pytestmark = pytest.mark.parametrize("name", sorted(LOCAL - {"outline"}))
 
 
 def run(name, pixels, **keywords):
-    return thframe.segment(pixels, {"selector": name}, **keywords)
+    recipe = {"selector": name, "optimizer": {"use": "pso", "budget": 200}}  # for those that search
+    return thframe.segment(pixels, recipe, **keywords)
 
 
 def test_nothing_to_split(name):

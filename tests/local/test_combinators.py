@@ -176,8 +176,9 @@ def test_tiles_of_any_size_give_the_same_surface(name, axes, sides, dtype, has_g
     pixels = pixels[0] if axes == "YX" else pixels.T if axes == "XYZ" else pixels
     valid = np.random.default_rng(0).random(pixels.shape) > 0.1 if has_gaps else None
     selector = {"use": name} | ({} if name in ("hysteresis", "outline") else {"window": "13px"})
+    searching = {"optimizer": {"use": "pso", "budget": 200}}
     recipe = {"extends": "fluorescence"} if name == "outline" else {"selector": selector}
-    pipeline = Pipeline(thframe.load_recipe(recipe | {"dimensions": 3}))
+    pipeline = Pipeline(thframe.load_recipe(recipe | {"dimensions": 3} | searching))
     image = thframe.Image(pixels, axes, valid)
     tiled, whole = (pipeline.segment(s) for s in (in_tiles(image, sides), Source.of(image)))
     assert tiled.result.thresholds == whole.result.thresholds

@@ -30,7 +30,7 @@ def decide(selector: Selector, task: Task) -> Selection:
     wanted = 2 if task.classes == "auto" else task.classes
     if levels <= wanted:
         reason = f"only {levels} levels are occupied, so each is a class" if levels < wanted else ""
-        return Selection([_middle(histogram, cut) for cut in range(1, levels)], reason)
+        return Selection([middle_of_gap(histogram, cut) for cut in range(1, levels)], reason)
 
     if selector.is_local:
         return selector.select(task.replace(histogram=histogram))  # type: ignore[return-value]
@@ -58,11 +58,11 @@ def decide(selector: Selector, task: Task) -> Selection:
         note = f"only {len(cuts) + 1} of the {wanted} classes hold pixels"
     if note:
         selection.reason = f"{selection.reason}; {note}" if selection.reason else note
-    selection.thresholds = [_middle(histogram, cut) for cut in cuts]
+    selection.thresholds = [middle_of_gap(histogram, cut) for cut in cuts]
     return selection
 
 
-def _middle(histogram: Histogram, cut: int) -> float:
+def middle_of_gap(histogram: Histogram, cut: int) -> float:
     """Return the middle of the gap above the lowest `cut` levels: whole, between whole values."""
     low, high = histogram.values.item(cut - 1), histogram.values.item(cut)
     if isinstance(low, int):

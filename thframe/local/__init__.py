@@ -2,6 +2,7 @@
 
 from thframe.local.combinators import Adjust, Hysteresis
 from thframe.local.contrast import Bernsen, ISauvola, Su
+from thframe.local.joint import Exact2D, Search2D
 from thframe.local.levels import LocalGaussian, LocalMean, LocalMedian
 from thframe.local.mean_and_spread import Bradley, Niblack, Nick, Phansalkar, Sauvola, Wolf
 from thframe.local.outline import Outline
@@ -11,6 +12,7 @@ LOCAL_SELECTORS = (
     Adjust,
     Bernsen,
     Bradley,
+    Exact2D,
     Hysteresis,
     ISauvola,
     LocalGaussian,
@@ -22,6 +24,7 @@ LOCAL_SELECTORS = (
     PerTile,
     Phansalkar,
     Sauvola,
+    Search2D,
     Su,
     Wolf,
 )

@@ -24,14 +24,14 @@ def best_partitions(costs: ClassCosts, fewest: int, most: int) -> list[Partition
     """Return the cheapest partition for each number of classes from `fewest` to `most`."""
     if most == 2:
         totals = _halves(costs)
-        cut = _first_least(totals)
+        cut = first_least(totals)
         return [Partition([cut + 1], float(totals[cut]))]
     places, (best, last_cut) = _tables(costs, range(fewest, most + 1))
     tails = costs.of_runs(places, np.array([costs.levels]))
     partitions = []
     for classes in range(fewest, most + 1):
         totals = best[classes - 2] + tails
-        cuts = [_first_least(totals)]
+        cuts = [first_least(totals)]
         for layer in range(classes - 2, 0, -1):
             cuts.insert(0, int(last_cut[layer, cuts[0]]))
         partitions.append(Partition(places[cuts].tolist(), float(totals[cuts[-1]])))
@@ -45,7 +45,7 @@ def _halves(costs: ClassCosts) -> Floats:
     return kernels("selectors.partition").monge_halves(monge_cost, costs.terms)
 
 
-def _first_least(totals: Floats) -> int:
+def first_least(totals: Floats) -> int:
     """Return the first of the least, so that rounding does not decide between equals."""
     least = float(totals[totals.argmin()])
     return int((totals <= least + TIE * abs(least)).argmax())

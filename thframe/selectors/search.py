@@ -28,16 +28,24 @@ class Search(Selector):
     def select(self, task: Task) -> Selection:
         costs = ClassCosts(self.criterion, task.histogram)
         size = min(int(task.classes), costs.levels) - 1
-        spare = costs.levels - 1 - size
-        apart = np.arange(1, size + 1)
+        lower, upper = search_bounds(size, costs.levels)
 
-        def cuts(points: Floats) -> Integers:
-            return np.minimum(np.sort(points).astype(np.intp), spare) + apart
+        def cost(points: Floats) -> Floats:
+            return costs.of_partitions(cuts_at(points, costs.levels))
 
-        bounds = np.zeros(size), np.full(size, spare + 1.0)
-        problem = Problem(*bounds, lambda at: costs.of_partitions(cuts(at)), report=costs.reported)
-        solution = task.solver.minimize(problem)
+        solution = task.solver.minimize(Problem(lower, upper, cost, report=costs.reported))
         if solution.cost == np.inf:
             return Selection((), f"{self.criterion.title} is undefined for every partition tried")
         details = costs.details(solution.cost)
-        return Selection(costs.thresholds(cuts(solution.point)), details=details)
+        return Selection(costs.thresholds(cuts_at(solution.point, costs.levels)), details=details)
+
+
+def search_bounds(cuts: int, levels: int) -> Floats:
+    """Return the lower and the upper bounds of the points that `cuts_at` takes."""
+    return np.array([[0.0] * cuts, [levels - cuts] * cuts])
+
+
+def cuts_at(points: Floats, levels: int) -> Integers:
+    """Return distinct, ascending cuts for any points."""
+    size = points.shape[-1]
+    return np.minimum(np.sort(points).astype(np.intp), levels - 1 - size) + np.arange(1, size + 1)
