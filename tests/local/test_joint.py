@@ -157,3 +157,13 @@ def test_senseless_combinations_are_refused(selector, classes, cause):
 def test_a_histogram_is_refused():
     with pytest.raises(thframe.InputError, match="needs one image"):
         thframe.threshold(thframe.Histogram.of(NOISY), "otsu-2d")
+
+
+def test_an_experiment_measures_the_gap_to_the_2d_optimum():
+    search = {"name": "search", "selector": "search-2d", "optimizer": {"use": "pso", "budget": 9}}
+    recipes = ["otsu-2d", search, search | {"name": "three", "classes": 3}]
+    experiment = {"data": [{"samples": 1}], "recipes": recipes, "metrics": ["fitness", "gap"]}
+    exact, searched, three = thframe.run_experiment(experiment, workers=1, progress=False).runs
+    assert (exact["gap"], three["gap"]) == (0, None)
+    assert searched["gap"] == pytest.approx(1 - searched["fitness"] / exact["fitness"])
+    assert searched["gap"] > 0

@@ -122,6 +122,10 @@ class Selector(Component):
         """Return thresholds that hold whatever the data, and so are used exactly as given."""
         return ()
 
+    def exact_form(self, classes: int) -> "Selector | None":
+        """Return the selector that finds the optimum of this one's `cost`, if it names one."""
+        return None
+
     def local_part(self) -> "Selector | None":
         """Return itself if it is local, or else the first local selector that it wraps."""
         return next((p for p in self.parts() if isinstance(p, Selector) and p.is_local), None)

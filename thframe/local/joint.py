@@ -120,6 +120,9 @@ class Exact2D(JointSelector):
                 f"{self.title} makes 2 classes, not {classes}; for more, use search-2d"
             )
 
+    def exact_form(self, classes: int) -> Selector:
+        return self
+
     def optimum(self, costs: BlockCosts, task: Task) -> tuple[Integers, Integers, float]:
         size = len(costs.bins.values) - 1
         rows, columns = 1 + np.indices((size, size)).reshape(2, -1, 1)
@@ -144,6 +147,9 @@ class Search2D(JointSelector):
         Selector.check(self, classes)
         if classes != 2 and isinstance(self.criterion, Renyi) and self.criterion.order > 2:
             raise RecipeError("above order 2, the sums of an inner block are lost to rounding")
+
+    def exact_form(self, classes: int) -> Selector | None:
+        return Exact2D(**attrs.asdict(self, recurse=False)) if classes == 2 else None
 
     def optimum(self, costs: BlockCosts, task: Task) -> tuple[Integers, Integers, float]:
         size, levels = int(task.classes) - 1, len(costs.bins.values)

@@ -28,6 +28,9 @@ class Exact(Selector):
     criterion: Criterion = option(Otsu(), "What to optimise.")
     most_classes: int = option(8, "The limit for `classes: auto`.", minimum=2, maximum=MAX_CLASSES)
 
+    def exact_form(self, classes: int) -> Selector:
+        return self
+
     def select(self, task: Task) -> Selection:
         costs = ClassCosts(self.criterion, task.histogram)
         if task.classes == "auto":

@@ -142,11 +142,14 @@ class Scorer:
         cost, recipe = result.details.get("cost"), self._recipe
         if cost is None or (criterion := getattr(recipe.selector, "criterion", None)) is None:
             return None
-        if recipe.selector.name == "exact":
-            return cost
         classes, optima = len(result.thresholds) + 1, self._example.optima
+        exact = recipe.selector.exact_form(classes)
+        if exact is recipe.selector:
+            return cost
+        if exact is None and recipe.is_local:  # the values' own histogram has other costs
+            return None
         if (key := f"{self._problem} {classes}") not in optima:
-            exact = registry.find(Selector, "exact")(criterion=criterion)  # type: ignore[call-arg]
+            exact = exact or registry.find(Selector, "exact")(criterion=criterion)  # type: ignore[call-arg]
             solved = attrs.evolve(recipe, selector=exact, classes=classes)
             optima[key] = Runner(solved, self._example.data).threshold(0)[0].details.get("cost")
         return optima[key]
