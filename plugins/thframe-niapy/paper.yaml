@@ -21,7 +21,7 @@ recipes:
 vary:
   selector.criterion: [otsu, kapur]
   classes: [3, 4, 6]
-budget: 400
+budget: 300
 equal_budget: true
 seeds: 20
 metrics: [fitness, gap, success, psnr, ssim, fsim]

@@ -27,6 +27,7 @@ from thframe.experiment.statistics import critical_difference, rank_sum
 AWKWARD = r'α-Ωé ñ "q" 50% $x_1^2$ & \input{x} [a] ~<b>|#` µm² Ж漢 --'
 RIVALS = {"few": 2, "many": 40, AWKWARD: 12}
 SEEDS = 7
+SMALL = {"use": "pso", "budget": 9}
 
 
 def swarms(sizes):
@@ -256,6 +257,10 @@ def test_a_table_is_shared_out_over_pages_with_each_cell_once(heights, width):
         (
             {"optimizer": ["csa", {"use": "pso", "social": 1, "inertia": 1}]},
             ["csa", "pso(social=1, inertia=1)"],
+        ),
+        (
+            {"optimizer": ["csa", {"use": "multistart", "starts": 2, "optimizer": SMALL}]},
+            ["csa", "multistart(starts=2, optimizer=pso(budget=9))"],
         ),
         ({"optimizer.population": [5, 9]}, ["optimizer.population=5", "optimizer.population=9"]),
     ],

@@ -13,7 +13,7 @@ from skimage.filters import threshold_multiotsu
 
 import thframe
 import thframe.testing
-from thframe.experiment import run_experiment
+from thframe.experiment import load_experiment, run_experiment
 from thframe.registry import registry
 from thframe.registry.lookup import Registration
 from thframe.testing.expectations import sample_images
@@ -112,9 +112,30 @@ def test_the_installed_bridge_is_listed_and_checked_without_importing_niapy(
         assert "niapy" not in {line.split()[-1] for line in outcome.stderr.splitlines()}
 
 
-def test_the_plugins_paper_runs_fourteen_optimizers_at_one_budget(niapy, monkeypatch):
+@pytest.fixture
+def by_name(niapy, monkeypatch):
     monkeypatch.setitem(registry.entries("optimizer"), "niapy", Registration(niapy, "a test"))
+
+
+def test_the_plugins_paper_runs_fourteen_optimizers_at_one_budget(by_name):
     changes = {"seeds": 1, "budget": 70, "data.0.samples": 1, "metrics": ["evaluations"]}
     changes |= {"vary": {"classes": [3], "selector.criterion": ["kapur"]}}
     results = run_experiment(PLUGINS / "thframe-niapy" / "paper.yaml", changes=changes, workers=1)
     assert [row["evaluations"] for row in results.runs] == [70] * 14
+
+
+@pytest.mark.parametrize(
+    ("second", "labels"),
+    [
+        ("KrillHerd", ["exact", "pso", "BatAlgorithm", "KrillHerd"]),
+        ("BatAlgorithm", ["exact", "pso", "niapy(algorithm=BatAlgorithm, budget=5)"]),
+    ],
+)
+def test_an_algorithm_goes_by_its_own_name_if_that_tells_it_apart(by_name, second, labels):
+    borrowed = [
+        {"use": "niapy", "algorithm": name, "budget": budget}
+        for name, budget in (("BatAlgorithm", 5), (second, 6))
+    ]
+    recipes = [{"selector": "exact"}, {"selector": "search", "optimizer": "pso"}]
+    spec = {"data": {"samples": 1}, "recipes": recipes, "vary": {"optimizer": ["pso", *borrowed]}}
+    assert load_experiment(spec).groups[0].labels[: len(labels)] == labels

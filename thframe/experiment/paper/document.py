@@ -25,9 +25,9 @@ from thframe.outputs.folder import MARK
 IMAGES_IN_FIGURE = 4
 LONGEST_SIDE = 2000  # pixels; 300 to the inch across a page
 LONGEST_NAME = 80
-#: A table shrinks to fit a manuscript that is narrower than this document.
+#: A table that is a little too wide shrinks to fit, here or in a manuscript.
 PAGE = Page(
-    480, 62, "table*", (r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{", "}")
+    540, 62, "table*", (r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{", "}")
 )
 PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[margin=19mm]{geometry}

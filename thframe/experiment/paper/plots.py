@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 WIDTH = 6.7  # inches: both columns of a journal's page
+CHARACTER, LONGEST_LABEL = 0.07, 1.8
 MARKERS = "os^vD<>PXph"  # eleven, so that with twelve colours no pair comes twice among 132
 THIN = {"linewidth": 0.6}
 TEXT: dict[str, Any] = PLAIN | {"fontsize": 8, "color": INK}
@@ -28,8 +29,8 @@ TEXT: dict[str, Any] = PLAIN | {"fontsize": 8, "color": INK}
 
 def convergence(ranking: Ranking, images: range, variants: list[int]) -> tuple[bytes, str]:
     """Draw a panel for each image. Also return what the curves show."""
-    labels = [fitted(ranking.group.labels[variant], 3) for variant in variants]
-    across = min(len(variants), int(WIDTH / (0.6 + 0.07 * max(map(len, labels)))))
+    labels = [fitted(ranking.group.labels[variant], LONGEST_LABEL) for variant in variants]
+    across = min(len(variants), int(WIDTH / (0.6 + CHARACTER * max(map(len, labels)))))
     legend = 0.17 * math.ceil(len(variants) / across)
     figure, panels = _panels(ranking, images, 2.1, legend)
     quantity = ""
@@ -55,7 +56,7 @@ def convergence(ranking: Ranking, images: range, variants: list[int]) -> tuple[b
 def box_plots(ranking: Ranking, images: range, figures: OverSeeds) -> bytes:
     """Draw a panel for each image, with a box for each recipe's runs."""
     metric, count = figures.standing.metric, len(ranking.variants)
-    figure, panels = _panels(ranking, images, 0.55 + 0.115 * max(count, 4))
+    figure, panels = _panels(ranking, images, 0.55 + 0.115 * max(count, 8))
     for image, axes in zip(images, panels, strict=True):
         boxes = axes.boxplot(
             [scores[np.isfinite(scores)] for scores in figures.scores[image]],
@@ -73,7 +74,9 @@ def box_plots(ranking: Ranking, images: range, figures: OverSeeds) -> bytes:
         optimum = ranking.optimum(image)
         if isinstance(metric, Fitness) and figures.standing.is_comparable and optimum is not None:
             axes.axvline(losses(metric, optimum), color=MUTED, lw=0.6, ls="--")
-        axes.set_yticks(range(1, count + 1), [fitted(t, 1.5) for t in ranking.group.labels], **TEXT)
+        axes.set_yticks(
+            range(1, count + 1), [fitted(t, LONGEST_LABEL) for t in ranking.group.labels], **TEXT
+        )
         axes.invert_yaxis()
         axes.ticklabel_format(axis="x", useOffset=False)
         axes.locator_params(axis="x", nbins=4)
@@ -89,7 +92,9 @@ def critical_difference(pooled: Pooled, labels: list[str]) -> bytes:
     first_name = 0.9 + 0.5 * len(bars)
     top, bottom = -2.8, first_name + half - 0.4
     figure = new_figure(WIDTH, 0.17 * (bottom - top))
-    axes = figure.add_axes((0.26, 0, 0.48, 1), xlim=(1, count), ylim=(bottom, top))
+    names = [f" {fitted(labels[v], LONGEST_LABEL)} ({pooled.rank[v]:.2f}) " for v in order]
+    margin = (0.2 + CHARACTER * max(map(len, names))) / WIDTH
+    axes = figure.add_axes((margin, 0, 1 - 2 * margin, 1), xlim=(1, count), ylim=(bottom, top))
     axes.set_axis_off()
 
     def line(across: list[float], down: list[float], width: float = 0.6) -> None:
@@ -102,12 +107,11 @@ def critical_difference(pooled: Pooled, labels: list[str]) -> bytes:
     end = min(1 + difference, count)  # with few problems it can be longer than the axis
     line([1, 1, 1, end, end, end], [-1.5, -1.9, -1.7, -1.7, -1.9, -1.5])
     axes.text((1 + end) / 2, -1.9, f"CD = {difference:.2f}", ha="center", va="bottom", **TEXT)
-    for place, (rank, variant) in enumerate(zip(ranks, order, strict=True)):
+    for place, (rank, name) in enumerate(zip(ranks, names, strict=True)):
         side = -1 if place < half else 1
         depth = first_name + min(place, count - 1 - place)
         edge = (count + 1) / 2 + side * 0.52 * (count - 1)
         line([rank, rank, edge], [0, depth, depth])
-        name = f" {fitted(labels[variant], 1.6)} ({rank:.2f}) "
         axes.text(edge, depth, name, ha="left" if side > 0 else "right", va="center", **TEXT)
     for level, (first, last) in enumerate(bars):
         line([ranks[first], ranks[last]], [0.6 + 0.5 * level] * 2, 2.5)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 import attrs
+import numpy as np
 
 from thframe.core.metric import Metric
 from thframe.experiment.overall import Overall
@@ -26,15 +27,16 @@ Column = tuple[str, list[list[str]]]
 
 def settings(ranking: Ranking) -> Table | None:
     """Return each rival's optimizer with all its options, if any has one."""
-    rows = []
+    rows, caption = [], "Settings."
     for label, variant in zip(ranking.group.labels, ranking.variants, strict=True):
         optimizer = variant.recipe.optimizer
         if isinstance(optimizer, FullBudget):
             optimizer = attrs.evolve(optimizer.optimizer, budget=optimizer.budget)
+            caption = "Settings. The whole budget is spent, whatever the patience."
         if optimizer:
             rows.append([escape(label), escape(as_text(optimizer))])
     header = ["Recipe", "Optimizer"]
-    return Table("Settings.", header, [("", rows)], text_columns=2, widest=400) if rows else None
+    return Table(caption, header, [("", rows)], text_columns=2, widest=400) if rows else None
 
 
 def over_seeds(ranking: Ranking, figures: list[OverSeeds], title: str) -> Table:
@@ -148,8 +150,8 @@ def _means(figures: OverSeeds) -> list[list[str]]:
     digits, cells = figures.standing.metric.digits, []
     for means in figures.mean:
         best = is_best(figures.standing, means)
-        pairs = zip(means, best, strict=True)
-        cells.append([number(mean, digits, bold and not all(best)) for mean, bold in pairs])
+        pairs, differ = zip(means, best, strict=True), np.fmin.reduce(means) < np.fmax.reduce(means)
+        cells.append([number(mean, digits, bold and differ) for mean, bold in pairs])
     return cells
 
 

@@ -9,8 +9,10 @@ from thframe.core.errors import RecipeError, suggest
 from thframe.experiment.plan.variants import Variant, as_text
 from thframe.recipe import Recipe
 
-_SETTING = re.compile(r" (?=[\w.-]+=)(?![^(]*\))")  # the space before key=value, outside brackets
+_SETTING = re.compile(r" (?=[\w.-]+=)")  # the space before key=value
 _NAME = re.compile(r"(?!(true|false|none)$)[^\W\d]")  # a value that says what it is without its key
+#: Another library's class, as in niapy(algorithm=GreyWolfOptimizer), goes by its own name.
+_BORROWED = re.compile(r"[\w-]+\(\w+=([A-Z]\w+)(, .*)?\)$")
 
 
 class Group(NamedTuple):
@@ -71,22 +73,34 @@ def _has_rivals(variants: list[Variant], members: list[int]) -> bool:
 
 def _labels(names: list[str]) -> list[str]:
     """Turn `search optimizer=csa classes=3` into `csa`, if the rivals differ in nothing else."""
-    words = [_SETTING.split(name) for name in names]
+    words = [_words(name) for name in names]
     bases, shared = [base for base, *_ in words], set(words[0]).intersection(*words)
     own = [[setting for setting in settings if setting not in shared] for _, *settings in words]
     pairs = [setting.split("=", 1) for settings in own for setting in settings]
     if len({key for key, _ in pairs}) == 1 and all(_NAME.match(value) for _, value in pairs):
         own = [[setting.split("=", 1)[1] for setting in settings] for settings in own]
-    if len(set(bases)) > 1 or not all(own):
-        own = [[base, *settings] for base, settings in zip(bases, own, strict=True)]
-    labels = [" ".join(each) for each in own]
-    return labels if len(set(labels)) == len(labels) else names
+    needs_base = len({base for base, settings in zip(bases, own, strict=True) if settings}) > 1
+    labels = [
+        " ".join([base, *settings] if needs_base or not settings else settings)
+        for base, settings in zip(bases, own, strict=True)
+    ]
+    shorter = [_BORROWED.sub(r"\1", label) for label in labels]
+    return next(each for each in (shorter, labels, names) if len(set(each)) == len(each))
+
+
+def _words(name: str) -> list[str]:
+    """Return a name's start, and then each of its settings with all that is in its brackets."""
+    words: list[str] = []
+    for word in _SETTING.split(name):
+        is_inside = words and words[-1].count("(") > words[-1].count(")")
+        words.append(f"{words.pop()} {word}" if is_inside else word)
+    return words
 
 
 def _find(reference: str | None, names: list[str], labels: list[str]) -> int:
     if reference is None or len(names) == 1:
         return 0
-    for known in (labels, names, [_SETTING.split(name)[0] for name in names]):
+    for known in (labels, names, [_words(name)[0] for name in names]):
         if known.count(reference) == 1:
             return known.index(reference)
     raise RecipeError(f"{reference!r} is not one of the rivals; {suggest(reference, labels)}")

@@ -10,7 +10,7 @@ from thframe.experiment.report.escaping import escape
 from thframe.experiment.report.figures import figure
 
 # Lengths are in points, at \footnotesize.
-CHARACTER, CAPITAL, PADDING = 4.4, 6.4, 8
+NARROW, CHARACTER, CAPITAL, PADDING, WIDEST = 2.9, 4.4, 6.6, 8, 130
 
 #: Some rows under a title, which may be empty.
 Block = tuple[str, list[list[str]]]
@@ -33,7 +33,10 @@ class Table(NamedTuple):
     blocks: list[Block]
     label: str = ""
     text_columns: int = 1
-    widest: int = 130
+    widest: int = WIDEST
+
+    def room(self, column: int) -> int:
+        return self.widest if column else WIDEST
 
 
 def number(value: float, digits: int = 4, bold: bool = False) -> str:
@@ -53,7 +56,8 @@ def typeset(table: Table, page: Page) -> Iterator[str]:
     """Yield a table as one float, or as many as it takes to fit them on a page."""
     rows = [table.header, *(row for _, block in table.blocks for row in block)]
     widths = [
-        min(max(map(_width, cells)), table.widest) + PADDING for cells in zip(*rows, strict=True)
+        min(max(map(_width, cells)), table.room(column)) + PADDING
+        for column, cells in enumerate(zip(*rows, strict=True))
     ]
     parts = ((c, b) for c in _columns(widths, page) for b in _pages(table, page))
     for part, (columns, blocks) in enumerate(parts):
@@ -63,19 +67,19 @@ def typeset(table: Table, page: Page) -> Iterator[str]:
         lines = [rf"\begin{{{page.environment}}}", r"\centering", caption + label]
         lines += [r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}"]
         lines += [rf"{page.box[0]}\begin{{tabular}}{{{alignment}}}", r"\toprule"]
-        lines.append(_row(table.header, columns, table.widest))
+        lines.append(_row(table, table.header, columns))
         for title, block in blocks:
             lines.append(r"\midrule")
             if title:
                 lines.append(rf"\multicolumn{{{len(columns)}}}{{l}}{{\itshape {title}}} \\")
-            lines += [_row(row, columns, table.widest) for row in block]
+            lines += [_row(table, row, columns) for row in block]
         lines += [r"\bottomrule", rf"\end{{tabular}}{page.box[1]}", rf"\end{{{page.environment}}}"]
         yield "\n".join(lines)
 
 
 def _width(cell: str) -> float:
     printed = re.sub(r"\\[a-zA-Z]+", "M", re.sub(r"\\(boldmath|mathrm)|[${}^]", "", cell))
-    return sum(CAPITAL if sign.isupper() else CHARACTER for sign in printed)
+    return sum(CAPITAL if c.isupper() else NARROW if c in " .,il" else CHARACTER for c in printed)
 
 
 def _columns(widths: list[float], page: Page) -> list[list[int]]:
@@ -93,7 +97,10 @@ def _pages(table: Table, page: Page) -> list[list[Block]]:
     pages: list[list[Block]] = []
     left = 0
     for title, rows in table.blocks:
-        heights = [max(math.ceil(_width(cell) / table.widest) or 1 for cell in row) for row in rows]
+        heights = [
+            max(math.ceil(_width(cell) / table.room(c)) or 1 for c, cell in enumerate(row))
+            for row in rows
+        ]
         for index, (row, height) in enumerate(zip(rows, heights, strict=True)):
             is_full = left < (height if index else sum(heights) + 1)
             if is_full:
@@ -107,8 +114,8 @@ def _pages(table: Table, page: Page) -> list[list[Block]]:
     return pages
 
 
-def _row(cells: list[str], columns: list[int], widest: int) -> str:
-    return " & ".join(_wrapped(cells[column], widest) for column in columns) + r" \\"
+def _row(table: Table, cells: list[str], columns: list[int]) -> str:
+    return " & ".join(_wrapped(cells[column], table.room(column)) for column in columns) + r" \\"
 
 
 def _wrapped(cell: str, widest: int) -> str:
