@@ -73,7 +73,15 @@ def test_each_criterion_is_ranked_apart_and_in_its_own_direction(folder):
     assert len(run(recipes, metrics=["psnr"]).rankings) == 1
 
 
-@pytest.mark.parametrize("rival", ["kapur", {"extends": "otsu", "classes": 3}])
+@pytest.mark.parametrize(
+    "rival",
+    [
+        "kapur",
+        "otsu-2d",
+        {"extends": "otsu", "classes": 3},
+        {"extends": "otsu", "prepare": ["log"]},
+    ],
+)
 def test_the_fitness_of_unlike_problems_is_given_but_not_ranked(folder, rival):
     results = run(["otsu", rival], metrics=["fitness", "psnr"])
     assert all(row["fitness_mean"] and row["fitness_rank"] is None for row in results.summary)
@@ -134,6 +142,18 @@ def test_optimizers_that_find_the_same_thresholds_are_scored_once(folder, monkey
     recipes.append(recipes[0] | {"name": "refined", "refine": ["fill-holes"]})
     run(recipes, images="images/a.png", budget=2000, seeds=2, metrics=["ssim"])
     assert len(scored) == 2
+
+
+def test_2d_searches_with_the_same_values_keep_their_own_fitness(folder):
+    pixels = np.random.default_rng(0).integers(0, 6, (12, 12))
+    np.save("a.npy", pixels)
+    recipe = {"selector": "search-2d", "optimizer": {"use": "pso", "budget": 9}, "classes": 3}
+    rows = run([recipe], images="a.npy", seeds=20, budget=9, metrics=["fitness"]).runs
+    found = [thframe.threshold(pixels, recipe, seed=seed).details["fitness"] for seed in range(20)]
+    assert [row["fitness"] for row in rows] == found
+    assert len({*zip([row["thresholds"] for row in rows], found, strict=True)}) > len(
+        {row["thresholds"] for row in rows}
+    )
 
 
 def test_an_input_is_not_kept_from_one_experiment_to_the_next(folder):

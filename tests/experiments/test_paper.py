@@ -22,7 +22,11 @@ from thframe.experiment.paper.plots import cliques
 from thframe.experiment.report.curves import mean_curves
 from thframe.experiment.report.escaping import escape
 from thframe.experiment.report.latex import Page, Table, typeset
+from thframe.experiment.report.quantised import original_and_quantised
+from thframe.experiment.report.summary import summary_as_latex
+from thframe.experiment.runs.record import RunRecord
 from thframe.experiment.statistics import critical_difference, rank_sum
+from thframe.workers.scoring import Example
 
 AWKWARD = r'α-Ωé ñ "q" 50% $x_1^2$ & \input{x} [a] ~<b>|#` µm² Ж漢 --'
 RIVALS = {"few": 2, "many": 40, AWKWARD: 12}
@@ -199,6 +203,26 @@ def test_a_paper_of_any_data_and_with_failures_compiles(folder, spec):
     assert "Failed" in Path("out/paper/discs-2-classes-jaccard.tex").read_text()
 
 
+@pytest.mark.parametrize(("axes", "black"), [("ZYX", None), ("ZXY", None), ("ZYX", 4000)])
+def test_a_deep_stack_is_drawn_by_its_middle_plane_as_a_viewer_shows_it(axes, black):
+    stack = np.zeros((3, 2, 4), np.uint16)
+    stack[1] = [[1000, 1200, 3350, 3550]] * 2
+    example = Example(thframe.Image(stack, axes, black=black))
+    record = RunRecord(None, "ok", [500, 2000])
+    drawn = original_and_quantised(thframe.load_recipe("otsu", {"classes": 3}), example, record)
+    expected = np.array([[[0, 20, 235, 255]] * 2, [[10, 10, 245, 245]] * 2])
+    expected = expected.swapaxes(1, 2) if axes == "ZXY" else expected
+    assert np.array_equal(drawn, 255 - expected if black else expected)
+
+
+def test_a_wide_image_with_a_long_name_gives_a_file_that_a_page_can_take(folder):
+    np.save(f"{'x' * 240}.npy", np.arange(8002).reshape(2, -1))
+    spec = {"data": {"images": "*.npy"}, "recipes": ["otsu"], "paper": True}
+    run_experiment(spec, "out", workers=1)
+    (picture,) = Path("out/paper").glob("*segmented.png")
+    assert PIL.Image.open(picture).size == (1334, 1)
+
+
 def test_a_large_summary_compiles_with_booktabs_alone(folder):
     names = [
         AWKWARD,
@@ -212,8 +236,6 @@ def test_a_large_summary_compiles_with_booktabs_alone(folder):
         "recipes": [{"name": name, "extends": "otsu"} for name in names],
         "metrics": ["fitness", "gap", "success", "psnr", "time", "evaluations"],
     }
-    from thframe.experiment.report.summary import summary_as_latex
-
     rankings = run_experiment(spec, workers=1).rankings
     Path("summary.tex").write_text(summary_as_latex(rankings * 8), "ascii")
     compile_body(r"\input{summary}")

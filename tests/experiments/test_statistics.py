@@ -1,9 +1,11 @@
+import attrs
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+import thframe
 from thframe.experiment import run_experiment
 from thframe.experiment.statistics import friedman, holm, pair_tests
 
@@ -41,6 +43,21 @@ def test_the_unit_is_the_image_and_not_the_seed(spec):
     assert pairs[0]["better"] == "otsu"
     ranks = stats.rankdata(-scores.round(12), axis=1).mean(axis=0)
     assert [row["jaccard_rank"] for row in results.summary] == pytest.approx(ranks)
+
+
+def test_the_same_scores_in_another_order_of_seeds_tie(spec):
+    scores = iter([0.1, 0.2, 0.3, 0.3, 0.2, 0.1])
+
+    @attrs.frozen
+    class Listed(thframe.Metric):
+        name = "listed"
+
+        def score(self, run):
+            return next(scores)
+
+    rivals = [spec["recipes"][1] | {"name": name} for name in "ab"]
+    spec |= {"data": {"images": "images/a.png"}, "recipes": rivals, "metrics": [Listed()]}
+    assert [row["listed_rank"] for row in run_experiment(spec, workers=1).summary] == [1.5, 1.5]
 
 
 def test_recipes_meet_only_rivals_with_as_many_classes(spec):

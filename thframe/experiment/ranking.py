@@ -9,11 +9,12 @@ import numpy as np
 
 from thframe.core.arrays import Array, Floats
 from thframe.core.metric import Metric
-from thframe.experiment.plan.groups import Group, criterion_of, criterion_text
+from thframe.experiment.plan.groups import Group, criterion_of
 from thframe.experiment.plan.items import DatasetItem
 from thframe.experiment.plan.loading import Plan
 from thframe.experiment.statistics import PairTest, Test, friedman, mean_ranks, pair_tests
 from thframe.metrics.optimality import Fitness
+from thframe.workers.scoring import problem_of
 
 
 class Standing(NamedTuple):
@@ -90,7 +91,7 @@ class Ranking:
         if not isinstance(metric, Fitness):
             return _standing(metric, self.scores(metric), True)
         recipes = [variant.recipe for variant in self.variants if criterion_of(variant.recipe)]
-        problems = {(criterion_text(recipe), recipe.classes) for recipe in recipes}
+        problems = {(problem_of(recipe), recipe.classes) for recipe in recipes}
         if not any(c.is_maximised for c in map(criterion_of, recipes) if c):
             metric = LeastFitness()
         return _standing(metric, self.scores(metric), len(problems) == 1)

@@ -94,7 +94,7 @@ class Scorer:
     def run(self, seed: int) -> tuple[Result, Scores, float]:
         """Return the result, each metric's score by its name, and the seconds to the thresholds."""
         result, seconds = self.threshold(seed)
-        known = {} if result.local else self._scores.setdefault(result.thresholds, {})
+        known = {} if result.local else self._scores.setdefault(_found(result), {})
         return result, score(self._metrics, [self.as_run(result, seconds)], known), seconds
 
     def threshold(self, seed: int) -> tuple[Result, float]:
@@ -170,8 +170,7 @@ class Scorer:
 
     @cached_property
     def _problem(self) -> str:
-        settings = "prepare", "leave_out", "gray", "foreground", "dimensions", "selector"
-        return repr([getattr(self._recipe, key) for key in settings])
+        return problem_of(self._recipe)
 
 
 class ChannelScorer:
@@ -190,8 +189,16 @@ class ChannelScorer:
             results[name], seconds = scorer.threshold(seed)
             runs.append(scorer.as_run(results[name], seconds, name))
         is_local = any(result.local for result in results.values())
-        known = {} if is_local else self._scores.setdefault(tuple(r.thresholds for r in runs), {})
+        known = {} if is_local else self._scores.setdefault((*map(_found, results.values()),), {})
         return results, score(self._metrics, runs, known), sum(run.seconds for run in runs)
+
+
+def problem_of(recipe: Recipe) -> str:
+    """Return what two recipes must share, beside their classes, to have one optimum."""
+    selector = recipe.selector
+    posed = selector.exact_form(2) if recipe.is_local else getattr(selector, "criterion", None)
+    seen = (recipe.prepare, recipe.dimensions, recipe.foreground if recipe.prepare else None)
+    return repr((posed, recipe.leave_out, recipe.gray, seen))
 
 
 def score(metrics: Sequence[Metric], runs: Sequence[Run], known: Scores) -> Scores:
@@ -200,6 +207,11 @@ def score(metrics: Sequence[Metric], runs: Sequence[Run], known: Scores) -> Scor
         if not (metric.follows_thresholds and metric.name in known):
             known[metric.name] = _checked_score(metric, runs)
     return dict(known)
+
+
+def _found(result: Result) -> tuple[Any, ...]:
+    """Return what sets a result apart. A 2D search has cuts that only its cost tells of."""
+    return result.thresholds, result.details.get("cost")
 
 
 def _checked_score(metric: Metric, runs: Sequence[Run]) -> float | None:

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from thframe.core.errors import ThframeError
-from thframe.core.histogram import Histogram
 from thframe.experiment.overall import Overall
 from thframe.experiment.paper import plots, tables
 from thframe.experiment.plan.groups import criterion_text
@@ -97,15 +96,12 @@ class _Paper:
         for images in _in_figures(ranking):
             for variants in like_problems(ranking, list(range(len(ranking.variants)))):
                 curves, quantity = plots.convergence(ranking, images, variants)
-                caption = f"{title}: convergence, as the mean {quantity} of {seeds} run(s)."
-                yield self._plot(
-                    f"{name} convergence", curves, caption.replace("(s)", "s" * (seeds > 1))
-                )
+                caption = f"{title}: convergence, as the {quantity}, averaged over the runs."
+                yield self._plot(f"{name} convergence", curves, caption)
             if seeds > 1:
                 caption = f"{title}: {escape(metric)} of {seeds} runs."
-                yield self._plot(
-                    f"{name} box plots", plots.box_plots(ranking, images, first), caption
-                )
+                boxes = plots.box_plots(ranking, images, first)
+                yield self._plot(f"{name} box plots", boxes, caption)
 
     def segmented(self, rankings: list[Ranking]) -> Iterator[File]:
         """Show each image, and the reference's best run on it in each ranking."""
@@ -137,14 +133,11 @@ class _Paper:
             best = self.figures[ranking][0].best_run[image, reference]
             if (record := ranking.records[image, reference, best]).failed:
                 return []
-            try:
-                example = self._open(item)
-            except ThframeError:  # the tables stand even if a file has gone since
-                return []
-            if isinstance(example.data, Histogram):
-                return []
             recipe = item.adapted(ranking.variants[reference].recipe)
-            original, quantised = original_and_quantised(recipe, example, record)
+            try:
+                original, quantised = original_and_quantised(recipe, self._open(item), record)
+            except ThframeError:  # a histogram, or a file that has gone since
+                return []
             pictures = [(_title(ranking, with_classes=False), "original", original)] * (not files)
             for title, kind, pixels in [*pictures, (_title(ranking), "segmented", quantised)]:
                 name = f"{self._unique(f'{title} {item.name}')}{MARK}{kind}.png"

@@ -64,7 +64,8 @@ def criterion_of(recipe: Recipe) -> Criterion | None:
 
 
 def criterion_text(recipe: Recipe) -> str | None:
-    return as_text(criterion) if (criterion := criterion_of(recipe)) else None
+    criterion = criterion_of(recipe)
+    return as_text(criterion) + " 2D" * recipe.is_local if criterion else None
 
 
 def _has_rivals(variants: list[Variant], members: list[int]) -> bool:

@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from thframe.core.arrays import Array
+from thframe.core.errors import InputError
 from thframe.core.image import COLOURS
 from thframe.core.metric import Run
 from thframe.experiment.runs.record import RunRecord
@@ -24,11 +25,11 @@ def original_and_quantised(
     for name, one in (example.channels or {"": example}).items():
         scorer = Scorer(recipe, one, ())
         runs.append(scorer.as_run(scorer.replay(record.by_channel[str(name)])))
-    gray = runs[0].gray
-    assert gray is not None
+    if (gray := runs[0].gray) is None:
+        raise InputError("a histogram has no pixels to draw")
     planes = list(gray.planes())
-    both = np.array([[r.original[planes[len(planes) // 2]] for r in runs]])
-    both = np.concatenate([both, [[r.quantised[planes[len(planes) // 2]] for r in runs]]])
+    middle = planes[len(planes) // 2]
+    both = np.array([[r.original[middle] for r in runs], [r.quantised[middle] for r in runs]])
     if gray.axes.index("X") < gray.axes.find("Y"):
         both = both.swapaxes(2, 3)
     if gray.pixels.dtype != np.uint8:
