@@ -9,8 +9,10 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import numpy as np
 import PIL.Image
 import pytest
+import tifffile
 
 from thframe.sample import sample
 
@@ -31,12 +33,28 @@ def lay_out_images(folder):
             PIL.Image.fromarray(pixels).save(folder / name)
 
 
+def lay_out_lab(folder):
+    """Stand in for the files of measuring.md."""
+    cells, size = sample(0)[0][:128, :128], {"imagej": True, "resolution": (2, 2)}
+    (folder / "plate").mkdir()
+    for name, pixels in [("plate/A01_s1.tif", cells), ("particles.png", 255 - cells)]:
+        PIL.Image.fromarray(pixels).save(folder / name)
+    metadata = {"axes": "ZYX", "unit": "um", "spacing": 1}
+    for name in ("migration.tif", "beads.tif"):
+        tifffile.imwrite(folder / name, [cells * 0, cells, cells * 0], metadata=metadata, **size)
+    tifffile.imwrite(
+        folder / "hela-cells.tif", np.dstack([cells] * 3), metadata={"unit": "um"}, **size
+    )
+
+
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if "```" in p.read_text("utf-8")], ids=lambda p: p.name
 )
 def test_examples_run(page, tmp_path):
     """One script holds a page's Python, with its commands and files in between, in order."""
     lay_out_images(tmp_path)
+    if page.name == "measuring.md":
+        lay_out_lab(tmp_path)
     script = ["import pathlib as _pathlib, subprocess as _subprocess"]
     for language, text in BLOCK.findall(page.read_text("utf-8")):
         if named := FILE_NAME.match(text):

@@ -1,6 +1,5 @@
 """Sum up an image's objects: for its row of `results.csv`, and for the report."""
 
-import math
 import re
 from collections.abc import Sequence
 from typing import Any, TypedDict
@@ -66,14 +65,14 @@ def is_total(column: str) -> bool:
 
 
 def figures_of(measured: Measured) -> Figures:
+    from thframe.pipeline.shapes import diameter
+
     pixel, source = measured.pixel(), measured.segmentation.source
     if pixel and pixel[0].endswith("3") != measured.are_volumes:  # no depth is known, or needed
         pixel = None if measured.are_volumes else measured.pixel(of_slice=True)
     name, size = (pixel[0].partition("_")[2], pixel[1]) if pixel else ("px", 1.0)
     sizes = measured.areas * size
-    diameters = (
-        np.cbrt(6 / math.pi * sizes) if measured.are_volumes else np.sqrt(4 / math.pi * sizes)
-    )
+    diameters = diameter(sizes, np.ones(3 if measured.are_volumes else 2))
     bins = np.floor(np.log2(diameters) * BINS_PER_OCTAVE).astype(int)
     figures: Figures = {"count": len(sizes), "unit": name.rstrip("23")}
     figures["sizes"] = [*zip(*(a.tolist() for a in np.unique_counts(bins)), strict=True)]
