@@ -90,3 +90,17 @@ def test_columns_and_totals_outlive_the_journal(cli, dialect):
         resave("out/results.csv", **dialect)
     cli("run b.png")
     assert rows()[0] | {"notes": ""} == before and before["Well"] == "A1"
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [("0,125", "0.125"), ("12,5", "12.5"), ("328,699", "328,699"), ("1,234.5", "1,234.5")],
+)
+def test_a_total_that_a_spreadsheet_saved_is_not_guessed_at(cli, typed, kept):
+    save("a.png", picture(0)), save("b.png", picture(1))
+    area = cli("run a.png").records[0]["area"]
+    Path("out/thframe.jsonl").unlink()
+    table = Path("out/results.csv")
+    table.write_text(table.read_text().replace(f",{area},\n", f',"{typed}",\n'))
+    cli("run b.png")
+    assert rows()[0]["area"] == kept

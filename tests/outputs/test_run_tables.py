@@ -118,6 +118,7 @@ def test_unlike_inputs_share_the_columns_that_they_have(cli):
     cli("run a --regions --pattern ={region},")
     cli("run b.tif --regions --per channel --pixel-size 2nm")
     table = objects().fillna({"channel": ""})
+    assert files()["objects.csv"].startswith(b"\xef\xbb\xbfinput,")
     for n, channel in enumerate(["", "DAPI", "GFP"]):
         own = table[table["channel"] == channel]
         assert own["area"].tolist() == areas(truth(n)).tolist()

@@ -80,16 +80,19 @@ def _join(
     measured = [*dict.fromkeys(column for header in [PLACES, *each] for column in header)]
     named = [*dict.fromkeys(column for table in tables for column in table.cells)]
     titles = [f"{column}_in_name" if column in measured else column for column in named]
-    with whole_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        file.write(f"{as_line([*titles, *measured])}\r\n")
-        for table in tables:
+    top = as_line([*titles, *measured])
+    starts = [as_line(map(table.cells.get, named)) for table in tables]
+    # Without a byte order mark, a spreadsheet garbles a name such as α-tubulin.
+    encoding = "ascii" if all(map(str.isascii, [top, *starts])) else "utf-8-sig"
+    with whole_file(path) as partial, partial.open("w", encoding=encoding, newline="") as file:
+        file.write(f"{top}\r\n")
+        for table, start in zip(tables, starts, strict=True):
             if last and table.file not in whole:
                 header, rows = last.measured, last.rows(table.key)
             else:
                 header, rows = headers[table.file], _rows(folder / table.file)
             # Position -1 is the empty cell that is added to each row.
             pick = itemgetter(*(header.index(c) if c in header else -1 for c in measured))
-            start = as_line([table.cells.get(column) for column in named])
             file.writelines(f"{start},{','.join(pick([*row, '']))}\r\n" for row in rows)
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ PART_COLUMNS = ("channel", "roi")
 DECIDED_COLUMNS = ("foreground", "notes")
 #: A pattern's columns lie between those and the totals, where they are found again.
 TAKEN = (*COLUMNS, *INTERVAL_COLUMNS, *PART_COLUMNS, "frame", *DECIDED_COLUMNS, *totals.COLUMNS)
+_DECIMAL_COMMA = re.compile(r"(?![1-9]\d{0,2},\d{3}$)\d+,\d+(?:[eE][-+]?\d+)?")
 
 
 def write_table(path: Path, results: Mapping[str, Stored]) -> None:
@@ -146,6 +148,12 @@ def _stored(
     }
 
 
+def _total(cell: str) -> str | None:
+    """Take a comma for a decimal point, unless it may as well part thousands."""
+    cell = cell.strip()
+    return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell or None
+
+
 def _record(row: dict[str, str]) -> Record:
     """Return a row's record, in which numbers stay text so that they are written as they were."""
 
@@ -156,7 +164,7 @@ def _record(row: dict[str, str]) -> Record:
     record |= {key: numbers(key) for key in ("thresholds", "counts")}
     record |= {"input": row["input"], "error": row["error"], "outputs": [row["output"]]}
     record |= {"foreground": row["foreground"].strip(), "notes": [row["notes"]]}
-    record |= {key: "".join(numbers(key)) or None for key in filter(totals.is_total, row)}
+    record |= {key: _total(row[key]) for key in filter(totals.is_total, row)}
     if frame := row.get("frame", "").strip():
         record["frame"] = frame
     if INTERVAL_COLUMNS[0] in row:
