@@ -1,7 +1,5 @@
 import csv
-import os
 import re
-import shutil
 
 import pytest
 
@@ -9,10 +7,6 @@ from thframe.experiment import run_experiment
 
 IMAGE = "<img src=x onerror=alert(1)>.png"
 RECIPE = r"=1+1 </td><script>alert(2)</script> {{7*7}} $x_1$ 50% \input{x}"
-FLAGS = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
 
 
 @pytest.fixture
@@ -36,29 +30,13 @@ def test_names_stay_text_in_the_tables(output):
     assert r"\caption{\textless{}b\textgreater{}:" in latex
 
 
-def test_the_report_stands_alone_in_a_browser(output):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium and os.environ.get("CI") != "true":
-        pytest.skip("Chromium is not on PATH")
-    assert chromium
-    from playwright.sync_api import sync_playwright
-
-    url, faults, requests = (output / "report.html").as_uri(), [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS.split())
-        page = browser.new_page()
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(url)
+def test_the_report_stands_alone_in_a_browser(output, browse):
+    with browse(output / "report.html") as page:
         page.click("summary:text('By image')")
         text = page.inner_text("body")
         widths = page.eval_on_selector_all("img", "all => all.map(img => img.naturalWidth)")
         injected = page.locator("script, b, [onerror]").count()
-        browser.close()
-    assert not faults and not injected
-    assert [request for request in requests if not request.startswith("data:")] == [url]
+    assert not injected
     for expected in (IMAGE, RECIPE, "Friedman", "Convergence", "Quality against time", "9 failed"):
         assert expected in text
     assert len(widths) == 4 + 3 * 4 + 3 and all(widths)

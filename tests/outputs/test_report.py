@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import re
 import shutil
 from pathlib import Path
@@ -13,7 +12,6 @@ import numpy as np
 import PIL.Image
 import pytest
 import tifffile
-from experiments.test_report import FLAGS
 from outputs.lab import edit, files, plate, rows, save
 from skimage.measure import label
 
@@ -39,13 +37,7 @@ def cards():
     return json.loads(re.search(r'application/json">(.*?)</script>', page)[1])["cards"]
 
 
-def test_the_page_stands_alone_in_a_browser(cli):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium and os.environ.get("CI") != "true":
-        pytest.skip("Chromium is not on PATH")
-    assert chromium
-    from playwright.sync_api import sync_playwright
-
+def test_the_page_stands_alone_in_a_browser(cli, browse):
     for n in range(50):
         save(f"a/W{n % 2}_s{n}.png", squares(20 + n % 3))
     save(f"a/{HOSTILE}_s1.png", squares(2))
@@ -53,23 +45,9 @@ def test_the_page_stands_alone_in_a_browser(cli):
     frames = np.stack([squares(n) for n in (20, 21, 22)])
     tifffile.imwrite("a/film_s1.tif", frames, imagej=True, metadata={"axes": "TYX"})
     cli("run a --report --pattern {well}_s{site} --pixel-size 2um", status=1)
-    url, faults, requests = (
-        Path(shutil.move("out/report.html", "alone.html")).absolute().as_uri(),
-        [],
-        [],
-    )
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS.split())
-        page = browser.new_page()
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(url)
-        names, total = (
-            page.locator("article h3").all_inner_texts,
-            sum(20 + n % 3 for n in range(50)),
-        )
+    with browse(shutil.move("out/report.html", "alone.html")) as page:
+        names = page.locator("article h3").all_inner_texts
+        total = sum(20 + n % 3 for n in range(50))
         assert (
             page.inner_text("#totals")
             == f"53 images, {total + 65:,} objects · 1 failed · 1 unusual"
@@ -96,9 +74,6 @@ def test_the_page_stands_alone_in_a_browser(cli):
         points = page.locator("article polyline").first.get_attribute("points").split()
         first, second, third = (float(point.split(",")[1]) for point in points)
         assert first - second == pytest.approx(second - third) and first > third
-        browser.close()
-    assert not faults
-    assert [request for request in requests if not request.startswith("data:")] == [url]
 
 
 def test_a_time_lapse_has_its_curve_however_it_is_thresholded(cli):
