@@ -97,7 +97,8 @@ def test_a_corrected_label_image_stays_with_its_result(cli):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_each_outline_covers_just_its_object(tmp_path, seed):
+def test_each_outline_covers_just_its_object(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr("thframe.pipeline.outlines.RUNS_AT_ONCE", 1 + 3 * seed)
     segmentation, expected = thframe.segment(noise(seed), HALF), label(noise(seed))
     thframe.save_fiji(segmentation, tmp_path / "a.zip")
     thframe.save_qupath(segmentation, tmp_path / "a.geojson")

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 Polygon = list[list[list[float]]]  # the outer ring, then the holes
 
 LONGITUDE_LATITUDE = 4326  # what GeoJSON means when it names no system
+RUNS_AT_ONCE = 1 << 12  # as Python's lists, the corners of a million objects take gigabytes
 
 
 class Outline(NamedTuple):
@@ -107,16 +108,22 @@ def object_outlines(
             (height, width), runs.rows[these] - first, runs.starts[these], runs.stops[these]
         )
         plane = _qupath_plane(window, source)
-        for region, polygons in _polygons(some, regions[these], to_map):
-            yield Outline(region, plane, polygons)
+        by_object = np.argsort(regions[these], kind="stable")
+        numbers = regions[these][by_object]
+        bounds = np.unique([*numbers.searchsorted(numbers[::RUNS_AT_ONCE]), len(numbers)])
+        for start, stop in pairwise(bounds):
+            for region, polygons in _polygons(
+                some[by_object[start:stop]], numbers[start:stop], to_map
+            ):
+                yield Outline(region, plane, polygons)
 
 
 def _polygons(
     runs: Runs, regions: Integers, to_map: Floats | None
 ) -> Iterator[tuple[int, list[Polygon]]]:
+    """Take runs that are sorted by their object."""
     # Each object is traced in a band of rows of its own, apart from those that it touches.
-    band, order = runs.shape[0] + 1, np.argsort(regions, kind="stable")
-    runs, regions = runs[order], regions[order]
+    band = runs.shape[0] + 1
     shape = band * (int(regions.max(initial=0)) + 1), runs.shape[1]
     runs = Runs(shape, runs.rows + band * regions, runs.starts, runs.stops)
     # A valid polygon cannot hang together by a corner, so each part joined by edges is one.
