@@ -84,7 +84,13 @@ def agreements(sets: Path, tiffs: Path, out: Path) -> Iterator[list[object]]:
             (1, 1),
             "",
         ),
-        ("Beads", tiffs / "Bead_Image1_crop.tif", "--set objects.drop_border=true", None, "_um"),
+        (
+            "Beads",
+            tiffs / "Bead_Image1_crop.tif",
+            "-r otsu --set objects.drop_border=true",
+            None,
+            "_um",
+        ),
     ]:
         words = [*shlex.split(words), "--regions", "--label-image", "-o", out / job]
         command(THFRAME, "run", path, *words)()

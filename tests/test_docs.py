@@ -41,7 +41,9 @@ def lay_out_lab(folder):
         PIL.Image.fromarray(pixels).save(folder / name)
     metadata = {"axes": "ZYX", "unit": "um", "spacing": 1}
     for name in ("migration.tif", "beads.tif"):
-        tifffile.imwrite(folder / name, [cells * 0, cells, cells * 0], metadata=metadata, **size)
+        tifffile.imwrite(
+            folder / name, np.stack([cells * 0, cells, cells * 0]), metadata=metadata, **size
+        )
     tifffile.imwrite(
         folder / "hela-cells.tif", np.dstack([cells] * 3), metadata={"unit": "um"}, **size
     )
