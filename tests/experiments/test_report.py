@@ -49,7 +49,7 @@ def test_charts_and_tests_show_every_recipe(folder, spec, count, columns):
     run_experiment(spec | {"vary": {"optimizer.budget": range(2, 2 + count)}}, "out", workers=1)
     page = (folder / "out" / "report.html").read_text("utf-8")
     (matrix,) = re.findall(r'<table class="matrix">.*?</table>', page, re.DOTALL)
-    assert matrix.count('class="recipe"') == count
+    assert matrix.count("<span>optimizer.budget=") == count == page.count("<span>search optimizer.")
     assert matrix.count('<td class="alike">') == (count - 1) * columns
     legends = re.findall(r'<figcaption class="legend">.*?</figcaption>', page, re.DOTALL)
     assert [legend.count('class="recipe"') for legend in legends] == [count, count]
