@@ -101,9 +101,9 @@ def runs_of(mask: Tiled) -> Runs:
     """Return all the runs of a mask of any size."""
     shape = mask.shape
     if mask.array is not None:
-        return Runs.of(mask.array)
+        return Runs.for_tracing(mask.array)
     runs, _ = Runs.concatenate(
-        list(mask.gather(lambda box, tile: Runs.of(tile).placed(box, shape)))
+        list(mask.gather(lambda box, tile: Runs.for_tracing(tile).placed(box, shape)))
     )
     return _rejoined(runs, np.zeros(len(runs), np.int8))[0]
 

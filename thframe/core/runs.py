@@ -26,9 +26,15 @@ class Runs:
     @classmethod
     def of(cls, mask: Mask) -> "Runs":
         rows = mask.reshape(-1, mask.shape[-1])
+        return cls(mask.shape, *kernels("core.run").find_runs(as_words(rows)))
+
+    @classmethod
+    def for_tracing(cls, mask: Mask) -> "Runs":
+        """Do as `of` for work that needs no other kernel, so that loading one must be repaid."""
         if worth_compiling(mask.size * 1e-9):
-            return cls(mask.shape, *kernels("core.run").find_runs(as_words(rows)))
-        row, column = np.diff(rows, prepend=False, append=False).nonzero()
+            return cls.of(mask)
+        edges = np.diff(mask.reshape(-1, mask.shape[-1]), prepend=False, append=False)
+        row, column = np.divmod(np.flatnonzero(edges), edges.shape[1])  # far quicker than nonzero
         return cls(mask.shape, row[::2].copy(), column[::2].copy(), column[1::2].copy())
 
     @classmethod

@@ -26,6 +26,7 @@ from thframe.formats.tiff_validity import with_validity
 
 _JPEG_CODECS = (6, 7, 33003, 33005)
 _SKETCH_SIDE = 6
+_SEARCHED_BYTES = 1 << 22
 _NOT_THE_IMAGE = ("thumbnail", "label", "macro", "overview", "preview")
 
 
@@ -46,6 +47,9 @@ def read(path: Path) -> list[Raster]:
 def linked_files(path: Path) -> set[Path]:
     """Return the other files of an OME-TIFF that is spread over several."""
     try:
+        # To search a small file is quicker than to parse a microscope's tags twice.
+        if path.stat().st_size < _SEARCHED_BYTES and b"FileName" not in path.read_bytes():
+            return set()
         root = ElementTree.fromstring(OpenTiff(path).tiff.ome_metadata or "<none/>")
     except Exception:  # reading it will name the fault
         return set()

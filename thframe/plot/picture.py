@@ -78,7 +78,7 @@ def draw_view(ax: "Axes", view: View, line_width: float = 0.8) -> None:
 
     _draw_pixels(ax, view, raster.painted(view))
     if raster.is_outlined(view):
-        points, bounds = plane_contours(Runs.of(view.mask))
+        points, bounds = plane_contours(Runs.for_tracing(view.mask))
         points = (points + 0.5) * np.divide(view.shape, view.mask.shape) - 0.5
         lines = np.split(points[:, ::-1], bounds[1:-1])
         shade = colour(raster.mask_colour(view))
