@@ -60,17 +60,22 @@ def seconds(server, line):
     return float(server.stdout.readline())
 
 
+def both_versions(script, scratch):
+    """Start a script on this clone and on the release, which is unpacked into `scratch`."""
+    archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE])
+    subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    return [
+        subprocess.Popen([sys.executable, script], env=os.environ | {"PYTHONPATH": path}, **pipes)
+        for path in (str(ROOT), scratch)
+    ]
+
+
 def rows(sets, scratch):
     import numpy as np
     from timing import duration, ratio
 
-    archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE])
-    subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    servers = [
-        subprocess.Popen([sys.executable, __file__], env=os.environ | {"PYTHONPATH": path}, **pipes)
-        for path in (str(ROOT), scratch)
-    ]
+    servers = both_versions(__file__, scratch)
     for recipe, name, pixels in CASES:
         np.save(path := Path(scratch, "image.npy"), image := image_of(sets / name, pixels))
         turns = [

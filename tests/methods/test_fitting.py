@@ -9,6 +9,7 @@ from scipy import optimize, stats
 
 import thframe
 from thframe import Histogram, Problem
+from thframe.models.density import Family
 from thframe.models.gaussian import Gaussian
 from thframe.models.ggd import GeneralizedGaussian
 from thframe.optimizers.cuckoo import levy_steps
@@ -161,3 +162,22 @@ def test_the_resolved_recipe_repeats_the_run():
 def test_what_cannot_run_is_refused_on_loading(recipe, cause):
     with pytest.raises(thframe.RecipeError, match=cause):
         thframe.load_recipe(recipe)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 5), st.sampled_from([9, 256]))
+def test_the_gaussian_kernel_follows_the_plain_formula(seed, components, bins):
+    model, rng = Gaussian(), np.random.default_rng(seed)
+    parameters = rng.uniform(*model.bounds(bins), (3, components, 3))
+    parameters[0, :, 2] = rng.uniform(0.4, 3, components)
+    plain = Family.derivatives(model, parameters, bins)
+    for found, expected in zip(model.derivatives(parameters, bins), plain, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-11)
+
+
+def test_many_components_find_the_spikes_that_a_histogram_was_made_of():
+    spikes = [(300, level, 0.45) for level in (33, 101, 172, 240)]
+    peaks = [(9000, 50, 14), (20_000, 110, 20), (7000, 160, 12), (5000, 205, 13)]
+    fit = thframe.threshold(modes(*spikes, *peaks), "direct-fit", classes=8).fit
+    expected = sorted(mean for _, mean, _ in spikes + peaks)
+    assert [part.mean for part in fit.components] == pytest.approx(expected, abs=0.5)
+    assert fit.evaluations < 1500  # as the descents race

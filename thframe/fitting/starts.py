@@ -9,6 +9,8 @@ TAILS = np.array([0.0, 1.5, -1.5])
 WIDTHS = np.array([1.0, 3.0, 1.0, 0.3])
 LEAST_SIGMA = 0.5
 HALF_HEIGHT_DEVIATIONS = 2.355
+MANY = 4  # components, from which the two families seldom put one wherever one is wanted
+POWERS, ONE_SPIKE_IN = (0, 0.25, 0.5), (8, 4, 2)
 
 
 def starting_components(target: Floats, components: int) -> Floats:
@@ -17,10 +19,9 @@ def starting_components(target: Floats, components: int) -> Floats:
     The first start cuts at the mean, as Cai, Liu and Wang do. Then two families alternate. One
     gives each component a run of bins, which suits separate modes. The other puts one component on
     the highest peak and the rest on its flanks, where the best fit to a skewed peak has them.
+    For many components, some starts that cover the whole histogram come before those.
     """
-    bins = np.arange(len(target))
-    sums = np.zeros((3, len(target) + 1))
-    np.cumsum([target, target * bins, target * bins**2], axis=1, out=sums[:, 1:])
+    sums = _running_sums(target)
     is_tail_high = sums[1, -1] / sums[0, -1] > sums[0].searchsorted(sums[0, -1] / 2) - 1
     fractions = _even_fractions(components - 1)
     places = sums[0, 1:].searchsorted((1 - fractions if is_tail_high else fractions) * sums[0, -1])
@@ -42,7 +43,36 @@ def starting_components(target: Floats, components: int) -> Floats:
     area[:, 0], area[:, 1:] = 0.8 * target[peak], np.maximum(target[places] / 2, target[peak] / 50)
     area *= sigma * (2 * np.pi) ** 0.5
     tails[:, 1:] = TAILS[(design + 1) % 3]
+    if components < MANY:
+        return starts
+    covers = [_covers(target, components, components // every) for every in ONE_SPIKE_IN]
+    return np.concatenate([starts[:, :1], *covers, starts[:, 1:]], axis=1)
+
+
+def _covers(target: Floats, components: int, spikes: int) -> Floats:
+    """Put components on the bins that most overtop both neighbours, as where values are clipped.
+
+    The others share the rest in equal parts of each of `POWERS` of its height.
+    """
+    padded, rest = np.pad(target, 1), target.copy()
+    base = np.minimum(target, np.maximum(padded[:-2], padded[2:]))
+    at = np.argsort(np.sqrt(base) - np.sqrt(target), kind="stable")[:spikes]
+    rest[at] = np.maximum(base[at], target[at] / 1000)
+    runs = components - len(at)
+    shares = [np.cumsum((rest > 0) * rest**power) for power in POWERS]
+    cuts = np.array([share.searchsorted(np.arange(1, runs) / runs * share[-1]) for share in shares])
+    starts = np.zeros((4, len(POWERS), components))
+    starts[:3, :, :runs] = _run_moments(_running_sums(rest), cuts + 1)
+    starts[0, :, runs:], starts[1, :, runs:] = (target - rest)[at], at
+    starts[2, :, runs:] = LEAST_SIGMA
     return starts
+
+
+def _running_sums(target: Floats) -> Floats:
+    """Return the sums of the counts, and of their first two moments, under each bin's edge."""
+    bins, sums = np.arange(len(target)), np.zeros((3, len(target) + 1))
+    np.cumsum([target, target * bins, target * bins**2], axis=1, out=sums[:, 1:])
+    return sums
 
 
 def _even_fractions(size: int) -> Floats:

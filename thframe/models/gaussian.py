@@ -7,7 +7,8 @@ import attrs
 import numpy as np
 
 from thframe.core.arrays import Floats
-from thframe.models.density import Family, expected
+from thframe.core.compiling import kernels
+from thframe.models.density import LOWEST_LOG, Family, expected
 
 
 @attrs.frozen(kw_only=True)
@@ -22,6 +23,10 @@ class Gaussian(Family):
     def log_density(self, x: Floats, *parameters: Floats) -> Floats:
         mean, sigma = parameters
         return np.square(x - mean) * (-0.5 / sigma**2) - np.log(sigma * math.sqrt(2 * math.pi))
+
+    def derivatives(self, parameters: Floats, bins: int) -> tuple[Floats, Floats]:
+        parameters = np.ascontiguousarray(parameters, float)
+        return kernels("models.gaussian").derivatives(parameters, bins, math.exp(LOWEST_LOG))
 
     def scores(self, x: Floats, *parameters: Floats) -> Sequence[Floats]:
         mean, sigma = parameters

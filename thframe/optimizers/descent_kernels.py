@@ -110,6 +110,25 @@ def _judge(
     return going_on[:count]
 
 
+@kernel(fastmath=REORDER)
+def _eliminate(factor: Floats, i: int) -> None:
+    """Take the rows above from row i of a Cholesky factor. Four at a time share its loads."""
+    row, columns = factor[i], range(np.uint64(i), np.uint64(factor.shape[1]))  # no wraparound
+    for k in range(0, i - 3, 4):
+        a, b, c, d = factor[k, i], factor[k + 1, i], factor[k + 2, i], factor[k + 3, i]
+        for j in columns:
+            row[j] -= (
+                a * factor[k, j]
+                + b * factor[k + 1, j]
+                + c * factor[k + 2, j]
+                + d * factor[k + 3, j]
+            )
+    for k in range(i - i % 4, i):
+        a = factor[k, i]
+        for j in columns:
+            row[j] -= a * factor[k, j]
+
+
 @kernel()
 def _propose(
     running: Integers, points: Floats, states: Floats, systems: Floats, lower: Floats, upper: Floats
@@ -117,29 +136,26 @@ def _propose(
     """Solve each descent's damped normal equations by Cholesky's method, within the bounds."""
     size = points.shape[1]
     trials = np.empty((len(running), size))
-    factor, step = np.empty((size, size)), np.empty(size)
+    # The upper factor. Its last column carries Jᵀr through the forward substitution.
+    factor, step = np.empty((size, size + 1)), np.empty(size)
     for n, descent in enumerate(running):
         point, system, damping = points[descent], systems[descent], states[descent, DAMPING]
         for i in range(size):
-            slope = system[size, i]
+            for j in range(i, size + 1):
+                factor[i, j] = system[j, i]
+            factor[i, i] += damping * system[size + 1, i]
+            _eliminate(factor, i)
+            slope, pivot = system[size, i], factor[i, i]
             held = (point[i] <= lower[i] and slope > 0) or (point[i] >= upper[i] and slope < 0)
-            pivot = system[i, i] + damping * system[size + 1, i]
-            step[i] = -slope
-            for j in range(i):
-                entry = system[i, j]
-                for k in range(j):
-                    entry -= factor[i, k] * factor[j, k]
-                factor[i, j] = entry * factor[j, j]
-                pivot -= factor[i, j] * factor[i, j]
-                step[i] -= factor[i, j] * step[j]
             # The diagonal holds reciprocals, so zero takes a parameter out of the system.
-            factor[i, i] = 0.0 if held or not pivot > 1e-100 else 1 / np.sqrt(pivot)
-            step[i] *= factor[i, i]
+            factor[i, i] = scale = 0.0 if held or not pivot > 1e-100 else 1 / np.sqrt(pivot)
+            for j in range(i + 1, size + 1):
+                factor[i, j] *= scale
         predicted = 0.0
         for i in range(size - 1, -1, -1):
-            for j in range(i + 1, size):
-                step[i] -= factor[j, i] * step[j]
-            step[i] *= factor[i, i]
+            step[i] = (
+                -(factor[i, size] + _dot(factor[i, i + 1 : size], step[i + 1 :])) * factor[i, i]
+            )
             predicted += step[i] * (damping * system[size + 1, i] * step[i] - system[size, i])
             moved = point[i] + step[i] if np.isfinite(step[i]) else point[i]
             trials[n, i] = min(max(moved, lower[i]), upper[i])
