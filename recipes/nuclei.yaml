@@ -1,3 +1,3 @@
 description: Fluorescent nuclei as numbered objects, with those that touch split.
 extends: fluorescence
-objects: watershed
+objects: {use: watershed, neck: 0.98}

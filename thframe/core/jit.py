@@ -5,12 +5,15 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Lets sums be reordered, and so vectorised, while NaN and infinity keep their meaning.
 REORDER = {"reassoc", "contract", "nsz"}
+#: Makes an index that needs no check for a sign.
+at = np.uint64
 
 
 def kernel(**options: Any) -> Callable[[F], F]:

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Mapping
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Floats, Integers, Mask
+from thframe.core.arrays import Array, Floats, Integers, Mask
 from thframe.core.compiling import kernels
 from thframe.core.component import option
 from thframe.core.image import Image
@@ -19,9 +19,23 @@ from thframe.core.source import Source
 from thframe.core.tiled import Tiled
 
 CHORD_PIXELS = 1 << 18  # read along each axis for the typical size
-LEAST_DEPTH = 1  # pixel; the steps in the outline of an even band make necks this deep
-SIZE_POWER = 0.3  # the widest neck goes with this power of a small part's diameter
+SMOOTHINGS = 2  # with the weights 1, 2, 1, which comes near a Gaussian of one pixel
+LEAST_DEPTH = 0.5  # pixels; the steps in the outline of an even band make necks this deep
+SIZE_POWER = 0.4  # the widest neck goes with this power of a small part's radius
 SPECK_NECK = 0.7  # but not under this fraction of the option, or small objects would never part
+LONG = 1.3  # a part is long if a round one of its size would be this many times as wide
+
+
+class Rule(NamedTuple):
+    """What the kernel needs to tell a neck."""
+
+    neck: float
+    least_depth: float
+    typical_radius: float
+    power: float
+    for_specks: float
+    longest: float
+    dimensions: int
 
 
 @attrs.frozen(kw_only=True)
@@ -29,8 +43,9 @@ class Watershed(Objects):
     """Splits a region where it narrows between two thicker parts, so a long one stays whole.
 
     Each pixel climbs the distance transform to a peak. Two basins are one object unless the pass
-    between them is under `neck` times the lower peak. A part that is smaller than the mask's
-    typical object, such as a lobe, needs a narrower neck. Distances are in the real spacing.
+    between them is under `neck` times the lower peak. The neck must be narrower beside a part that
+    is smaller than the mask's typical object, such as a lobe, and between two long parts.
+    Distances are in the real spacing.
     """
 
     name = "watershed"
@@ -44,33 +59,45 @@ class Watershed(Objects):
     )
 
     def measure_mask(self, mask: Tiled, image: Source) -> Mapping[str, Any]:
-        """Take the typical object for the ellipse, or ellipsoid, of the median chords."""
-        axes = [image.axes.rindex(axis) for axis in image.header.spatial_axes if axis in image.axes]
-        chords = math.prod(_median_chord(mask, axis) for axis in axes)
-        return {"typical": chords * math.pi / (2 * len(axes))}
+        """Take the typical width from the axis along which clumps lengthen the chords least."""
+        sizes = dict(zip(image.header.spatial_axes, _voxel(image.header), strict=True))
+        chords = [
+            _median_chord(mask, image.axes.rindex(axis)) * size
+            for axis, size in sizes.items()
+            if axis in image.axes
+        ]
+        return {"radius": min(chords) / 2}
 
-    def apply(self, mask: Mask, image: Image, typical: float = 1, **_: Any) -> Integers:
-        voxel, basin_kernels = image.voxel / image.voxel.min(), kernels("objects.basin")
-        heights, runs = distances(mask, voxel), Runs.of(np.pad(mask, 1))
-        heights = np.pad(heights, 1)
-        starts, basins = runs.first_pixels(), np.zeros(heights.shape, np.int32)
-        moves = np.array([*product((-1, 0, 1), repeat=mask.ndim)]) @ basins.strides // 4
-        pixels = starts, starts + runs.lengths, basins.ravel()
-        peaks, sizes = basin_kernels.climb(heights.ravel(), moves[moves != 0], *pixels)
-        *pairs, levels = basin_kernels.passes(
-            heights.ravel(), moves[moves < 0], *pixels, len(peaks)
-        )
-        del heights
-        order = np.argsort(-levels, kind="stable")
-        groups = basin_kernels.merge(
-            peaks,
-            sizes / typical,
-            *(column[order] for column in (*pairs, levels)),
-            LEAST_DEPTH * voxel.max(),
-            (SPECK_NECK * self.neck, float(self.neck)),
-            SIZE_POWER / mask.ndim,
-        )
-        return groups.astype(np.int32)[basins[(slice(1, -1),) * mask.ndim]]
+    def apply(self, mask: Mask, image: Image, radius: float = 1.0, **_: Any) -> Integers:
+        voxel = _voxel(image)
+        basins, peaks, sizes, *passes = _basins(mask, voxel)
+        sizes *= voxel.prod() * 3 / math.pi / (mask.ndim + 1)
+        depth, neck = LEAST_DEPTH * voxel.max(), float(self.neck)
+        rule = Rule(neck, depth, radius, SIZE_POWER, SPECK_NECK, LONG, mask.ndim)
+        return kernels("objects.basin").merge(peaks, sizes, *passes, rule).astype(np.int32)[basins]
+
+
+def _basins(mask: Mask, voxel: Floats) -> tuple[Array, ...]:
+    """Return each pixel's basin, each basin's peak and size, and the passes from the highest."""
+    loops, heights = kernels("objects.basin"), np.pad(distances(mask, voxel), 1)
+    runs, basins = Runs.of(np.pad(mask, 1)), np.zeros(heights.shape, np.int32)
+    spans = runs.first_pixels(), runs.first_pixels() + runs.lengths
+    strides = np.array(heights.strides) // heights.itemsize
+    heights, spare = heights.ravel(), np.empty(runs.lengths.sum(), np.float32)
+    for stride, step in [*zip(strides, voxel, strict=True)] * SMOOTHINGS:
+        loops.smooth(heights, stride, 0.25 / step**2, *spans, spare)
+    moves = np.array([*product((-1, 0, 1), repeat=mask.ndim)]) @ strides
+    peaks, sizes = loops.climb(heights, moves, *spans, basins.ravel())
+    ones, others, levels = loops.passes(
+        heights, moves[moves < 0], *spans, basins.ravel(), len(peaks)
+    )
+    order = np.argsort(-levels, kind="stable")
+    inside = basins[(slice(1, -1),) * mask.ndim]
+    return inside, peaks, sizes, ones[order], others[order], levels[order]
+
+
+def _voxel(image: Image) -> Floats:
+    return image.voxel / image.voxel.min()
 
 
 def distances(mask: Mask, voxel: Floats) -> Floats:

@@ -99,7 +99,7 @@ def values(channel: int | None, window: Window, pixels: Array, valid: Mask | Non
 
 
 def outline_steps(window: Window) -> Floats:
-    return _kernels().outline_steps(window.planes, *window.spans)
+    return _kernels().outline_steps(np.pad(window.planes, [(0, 0), (2, 2), (2, 2)]), *window.spans)
 
 
 def edge_gradients(window: Window, pixels: Floats) -> Floats:

@@ -3,9 +3,7 @@
 import numpy as np
 
 from thframe.core.arrays import Floats, Integers
-from thframe.core.jit import kernel
-
-OUTSIDE = -1
+from thframe.core.jit import at, kernel
 
 
 @kernel()
@@ -30,39 +28,31 @@ def value_tallies(values: Floats, rows: Integers, starts: Integers, stops: Integ
 
 
 @kernel()
-def _label(plane: Integers, y: int, x: int) -> int:
-    return plane[y, x] if 0 <= y < plane.shape[0] and 0 <= x < plane.shape[1] else OUTSIDE
-
-
-@kernel()
-def _is_on_outline(plane: Integers, y: int, x: int, own: int) -> bool:
-    return _label(plane, y, x) == own and (
-        _label(plane, y - 1, x) != own
-        or _label(plane, y + 1, x) != own
-        or _label(plane, y, x - 1) != own
-        or _label(plane, y, x + 1) != own
-    )
-
-
-@kernel()
 def outline_steps(planes: Integers, rows: Integers, starts: Integers, stops: Integers) -> Floats:
-    """Return the outline's steps along Y, along X and diagonally, as scikit-image counts them."""
-    steps = np.zeros((3, len(rows)))
+    """Return the outline's steps along Y, along X and diagonally, as scikit-image counts them.
+
+    The planes have a margin of two pixels.
+    """
+    steps, labels, width = np.zeros((3, len(rows))), planes.ravel(), planes.shape[2]
+    height = planes.shape[1] - 4
+
+    def is_on_outline(pixel: int, own: int) -> bool:
+        differs = (labels[at(pixel - 1)] != own) | (labels[at(pixel + 1)] != own)
+        differs |= (labels[at(pixel - width)] != own) | (labels[at(pixel + width)] != own)
+        return differs & (labels[at(pixel)] == own)
+
     for run in range(len(rows)):
-        plane, y = planes[rows[run] // planes.shape[1]], rows[run] % planes.shape[1]
-        own = plane[y, starts[run]]
-        for x in range(starts[run], stops[run]):
-            is_inner = starts[run] < x < stops[run] - 1 and 0 < y < len(plane) - 1
-            if is_inner and plane[y - 1, x] == own and plane[y + 1, x] == own:
-                continue
-            if not _is_on_outline(plane, y, x, own):  # a tile may have cut the run short
+        first = (rows[run] + rows[run] // height * 4 + 2) * width + 2
+        own = labels[first + starts[run]]
+        for pixel in range(first + starts[run], first + stops[run]):
+            if not is_on_outline(pixel, own):
                 continue
             along_y = along_x = corners = 0
             for side in (-1, 1):
-                along_y += _is_on_outline(plane, y + side, x, own)
-                along_x += _is_on_outline(plane, y, x + side, own)
-                corners += _is_on_outline(plane, y + side, x - 1, own)
-                corners += _is_on_outline(plane, y + side, x + 1, own)
+                along_y += is_on_outline(pixel + side * width, own)
+                along_x += is_on_outline(pixel + side, own)
+                corners += is_on_outline(pixel + side * width - 1, own)
+                corners += is_on_outline(pixel + side * width + 1, own)
             sides, diagonal = along_y + along_x, 0.0
             if (sides == 0 and corners == 2) or (sides == 1 and corners == 3):
                 steps[2, run] += 1
@@ -114,9 +104,10 @@ def exits(
         own = planes[z, y, starts[run]]
         for move in range(len(moves)):
             count = stops[run] - starts[run]
-            if 0 <= z % depth + moves[move, 0] < depth:
-                plane = planes[z + moves[move, 0]]
-                for x in range(starts[run], stops[run]):
-                    count -= _label(plane, y + moves[move, 1], x + moves[move, 2]) == own
+            up, down, along = moves[move]
+            if 0 <= z % depth + up < depth and 0 <= y + down < planes.shape[1]:
+                line = planes[z + up, y + down]
+                for x in range(max(starts[run] + along, 0), min(stops[run] + along, len(line))):
+                    count -= line[at(x)] == own
             sums[run] += count * weights[move]
     return sums
