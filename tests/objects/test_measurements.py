@@ -71,6 +71,15 @@ def test_volumes(seed, spacing):
     assert_column(table, "middle_axis_um", np.sqrt(20 * np.array(variances)), solid)
 
 
+def test_many_corners_are_thinned_to_the_same_feret_diameter(monkeypatch):
+    pixels = blobs(0, (9, 14, 16), 1.2)
+    pixels[0], pixels[1], pixels[0, :4, :5] = 0, 0, 1
+    found = segmented(pixels, {"min_size": "9px"})
+    expected = thframe.region_table(found)["feret"]
+    monkeypatch.setattr("thframe.pipeline.hulls.FEW_POINTS", 3)
+    assert_column(thframe.region_table(found), "feret", expected)
+
+
 def test_a_flat_object_in_a_volume_has_a_hull():
     stack = np.zeros((3, 7, 9), bool)
     stack[1, 2:5, 2:7], stack[1, 3, 4] = True, False

@@ -47,7 +47,7 @@ def climb(
                 best, highest = n if height > highest else best, max(height, highest)
             basins[at(pixel)] = -best if moves[best] else len(peaks)
             if not moves[best]:
-                peaks.append(highest)
+                peaks.append(float(highest))
     sizes = np.zeros(len(peaks))
     for run in range(len(starts)):
         for pixel in range(starts[run], stops[run]):

@@ -107,10 +107,16 @@ def plane_hulls(
 
 
 @kernel()
-def spans_inside(facets: Floats, depth: int, height: int, width: int) -> Integers:
-    """Return the plane, row, first and last column of each span behind all of a hull's facets."""
+def spans_inside(
+    all_facets: Floats, lows: Floats, highs: Floats, depth: int, height: int, width: int
+) -> Integers:
+    """Return the plane, row, first and last column of each span behind all of a hull's facets.
+
+    Each facet reaches from a low plane to a high one.
+    """
     spans, count = np.empty((4, depth * height), np.int64), 0
     for z in range(depth):
+        facets = all_facets[np.flatnonzero((lows <= z) & (z <= highs))]
         for y in range(height):
             first, last = 0.0, width - 1.0
             for facet in range(len(facets)):

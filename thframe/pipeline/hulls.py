@@ -11,6 +11,7 @@ from thframe.core.compiling import kernels
 from thframe.core.runs import Runs
 from thframe.core.tally import Groups
 
+FEW_POINTS = 2000  # up to which it is quickest to try every pair
 _FACES = np.concatenate([np.eye(3), -np.eye(3)]) / 2
 
 
@@ -40,10 +41,14 @@ def _volume_hull(voxel: Floats, data: bytes) -> tuple[float, float, float]:
     from scipy.spatial import ConvexHull
 
     points = np.frombuffer(data, np.int64).reshape(-1, 3)
-    facets = ConvexHull((points[:, None] + _FACES).reshape(-1, 3)).equations
-    z, y, firsts, lasts = map(np.array, _kernels().spans_inside(facets, *points.max(axis=0) + 1))
+    hull = ConvexHull((points[:, None] + _FACES).reshape(-1, 3))
+    planes, shape = hull.points[hull.simplices, 0], points.max(axis=0) + 1
+    spans = _kernels().spans_inside(hull.equations, planes.min(axis=1), planes.max(axis=1), *shape)
+    z, y, firsts, lasts = map(np.array, spans)
     marked = _kernels().corners(Groups(z + 1).bounds, y, firsts, lasts)
     points = np.concatenate([np.column_stack([z, y, x])[marked] for x in (firsts, lasts)])
+    if len(points) > FEW_POINTS:  # QJ lets them lie in one plane
+        points = points[ConvexHull(points, qhull_options="QJ").vertices]
     feret = partial(_kernels().feret_diameter, points)
     return (lasts - firsts + 1).sum(), feret(np.ones(3)), feret(voxel)
 
