@@ -224,3 +224,10 @@ def test_an_overlay_shows_where_objects_were_split(wrap, axes):
     jpeg = as_jpeg(View.of_objects(made, 0, side=32), 256)
     red, _, blue = np.asarray(PIL.Image.open(io.BytesIO(jpeg)))[80].T.astype(int)
     assert np.flatnonzero(red - blue > 120).tolist() == [47, 48, 127, 128, 207, 208]
+
+
+def test_overlays_are_bounded_and_not_much_enlarged(cli):
+    save("a/large.png", np.tile(squares(9), (5, 20))), save("a/small.png", squares(9))
+    cli("run a --report")
+    overlays = [PIL.Image.open(io.BytesIO(jpeg)).size for jpeg in files("*.jpg").values()]
+    assert overlays == [(512, 128), (256, 256)]
