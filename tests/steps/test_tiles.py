@@ -40,6 +40,21 @@ OPTIONS = {
     "separate-colours": [{"gain": 0}],
     "smooth": [{"sigma": "1.2px"}, {"sigma": "9px"}],
     "smooth-outline": [{"sigma": "1px"}, {"sigma": "3.1px"}],
+    "weighted-sum": [
+        {
+            "normalise": normalise,
+            "noise": 2,
+            "terms": [
+                {"weight": 3, "plane": plane, "size": size}
+                for plane in planes
+                for size in ("1px", "4.5px", "9px")
+            ],
+        }
+        for normalise, planes in [
+            ("classes", ("blur", "gradient", "ridge", "valley")),
+            ("spread", ("maximum", "minimum", "opening", "closing")),
+        ]
+    ],
 }
 RECIPES = [
     *(

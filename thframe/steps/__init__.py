@@ -24,6 +24,7 @@ from thframe.steps.smoothing import Denoise, RemoveHair, Smooth
 from thframe.steps.staining import Staining
 from thframe.steps.values import Channel, ClipOutliers, Log, Power
 from thframe.steps.vignette import FieldOfView, ScanBorder
+from thframe.steps.weighted_sum import WeightedSum
 
 PREPARE_STEPS = (
     Channel,
@@ -44,6 +45,7 @@ PREPARE_STEPS = (
     SeparateColours,
     Smooth,
     Staining,
+    WeightedSum,
 )
 REFINE_STEPS = (
     Central,

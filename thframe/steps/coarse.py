@@ -77,6 +77,16 @@ class Grid(NamedTuple):
         cost = coarse.cost / math.prod(self.factors)
         return Tiled(self.shape, call, [coarse], halo=halo, cost=cost)
 
+    def at(self, coarse: Floats, rows: Integers, columns: Integers) -> Floats:
+        """Return what `enlarge` would make of a plane, at some pixels alone."""
+        if self.is_full:
+            return coarse[rows, columns]
+        spans = zip(self.shape, self.factors, coarse.shape, strict=True)
+        down, across = (_neighbours(0, *span, "f")[1:] for span in spans)
+        return kernels("steps.filter").interpolate_at(
+            as_floats(coarse), rows, columns, down, across
+        )
+
     def _held(self, coarse: Tiled) -> Tiled:
         return coarse.cached() if math.prod(self.factors) >= HELD_BLOCK_PIXELS else coarse
 

@@ -13,6 +13,8 @@ from thframe.core.jit import REORDER, kernel
 
 #: A scalar of the array's own type, since a Python float would widen every product.
 Number = Any
+#: For each pixel along an axis: the blocks on its two sides, and how far it is between them.
+Neighbours = tuple[Integers, Integers, Floats]
 
 
 @kernel(inline="always")
@@ -175,6 +177,21 @@ def interpolate(values: Floats, lows: Integers, highs: Integers, fractions: Floa
 
 
 @kernel()
+def interpolate_at(
+    values: Floats, rows: Integers, columns: Integers, down: Neighbours, across: Neighbours
+) -> Floats:
+    """Do as `interpolate` along both axes of a plane, for some pixels."""
+    out = np.empty(len(rows), values.dtype)
+    for i in range(len(rows)):
+        y, x = rows[i], columns[i]
+        above, below = values[down[0][y]], values[down[1][y]]
+        left, right, fraction = across[0][x], across[1][x], across[2][x]
+        upper = _between(above[left], above[right], fraction)
+        out[i] = _between(upper, _between(below[left], below[right], fraction), down[2][y])
+    return out
+
+
+@kernel()
 def _add_squares(out: Floats, a: Floats, b: Floats, weight: Number) -> None:
     for i in range(len(out)):
         change = weight * (a[i] - b[i])
@@ -287,3 +304,25 @@ def dilate_bits(bits: Array, moves: Integers, reaches: Integers) -> Array:
                 out[i] = 0
             grown, wider = wider, grown
     return grown.reshape(planes, rows, words)
+
+
+@kernel(inline="always")
+def _bend(across: Number, down: Number, twist: Number, half: Number) -> Number:
+    bend = half * (across + down) + np.sqrt(half * half * (across - down) ** 2 + twist * twist)
+    return bend if bend > 0 else half - half
+
+
+@kernel()
+def greatest_bend(values: Floats, scale: Number) -> Floats:
+    """Return the greater eigenvalue of the Hessian of `scale` times a plane, if that is above 0."""
+    rows, columns = values.shape
+    out, half = np.zeros_like(values), values.dtype.type(0.5)
+    for y in range(1, rows - 1):
+        above, line, below, bends = values[y - 1], values[y], values[y + 1], out[y]
+        for x in range(columns - 2):
+            twice = line[x + 1] + line[x + 1]
+            across = scale * (line[x] + line[x + 2] - twice)
+            down = scale * (above[x + 1] + below[x + 1] - twice)
+            twist = (above[x] - above[x + 2] - below[x] + below[x + 2]) * (scale * half * half)
+            bends[x + 1] = _bend(across, down, twist, half)
+    return out

@@ -89,3 +89,26 @@ def nick(out: Floats, mean: Floats, deviation: Floats, k: Number, scale: Number)
     for i in range(len(out)):
         m, s = scale * mean[i], scale * deviation[i]
         out[i] = mean[i] + k * np.sqrt(m * m + s * s)
+
+
+@kernel()
+def add_clipped(total: Floats, values: Floats, weight: Number, low: Number, high: Number) -> None:
+    for i in range(len(total)):
+        value = low if values[i] < low else values[i]
+        total[i] += weight * (high if value > high else value)
+
+
+@kernel()
+def squashed(out: Floats, values: Floats, level: Number, scale: Number) -> None:
+    """A sigmoid of the scaled height over a level."""
+    four, far = out.dtype.type(4), out.dtype.type(1e6)
+    for i in range(len(out)):
+        z = (values[i] - level) * scale
+        z = far if z > far else -far if z < -far else z
+        out[i] = z / np.sqrt(four + z * z)
+
+
+@kernel()
+def in_steps(out: Floats, values: Floats, steps: Number, step: Number) -> None:
+    for i in range(len(out)):
+        out[i] = np.rint(values[i] * steps) * step
