@@ -3,6 +3,7 @@
 import io
 import math
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -61,28 +62,44 @@ def summary(shown: Segmentation | Result, title: str = "") -> "Figure":
 def comparison(compared: "Comparison", title: str = "") -> "Figure":
     """Return a sheet with a tile for each recipe that `thframe.compare` ran, in its order."""
     views = [entry.view for entry in compared if entry.view]
+    figure, tiles = _sheet(len(compared), views, title)
+    for ax, entry in zip(tiles, compared, strict=True):
+        _draw_tile(ax, entry)
+        if entry.view and entry.view is views[0]:
+            annotate_view(ax, entry.view)
+    return figure
+
+
+def errors(views: Sequence[View], captions: Sequence[tuple[str, str]], title: str = "") -> "Figure":
+    """Return a sheet with a tile for each view, under a name and a line of details."""
+    figure, tiles = _sheet(len(views), views, title)
+    for ax, view, (name, details) in zip(tiles, views, captions, strict=True):
+        _write(ax, fitted(name, 0.85 * TILE), 16, weight="bold", color=INK)
+        _write(ax, fitted(details, TILE), 4, color=MUTED)
+        draw_view(ax, view, line_width=0.55)
+        ax.set_anchor("NW")
+    return figure
+
+
+def _sheet(count: int, views: Sequence[View], title: str) -> tuple["Figure", list["Axes"]]:
     aspect = views[0].aspect if views else 0.75
     height = min(TILE * aspect, 1.4 * TILE)
-    columns = len(compared) if len(compared) <= 4 else max(3, math.ceil(math.sqrt(len(compared))))
+    columns = count if count <= 4 else max(3, math.ceil(math.sqrt(count)))
     has_truth = bool(views) and views[0].truth is not None
     top = MARGIN + HEADING * bool(title)
     across, down = TILE + TILE_GAP, TILE_CAPTION + height + TILE_GAP
     figure = new_figure(
         2 * MARGIN + columns * across - TILE_GAP,
-        top + math.ceil(len(compared) / columns) * down + MARGIN + 0.2 * has_truth,
+        top + math.ceil(count / columns) * down + MARGIN + 0.2 * has_truth,
     )
-    for n, entry in enumerate(compared):
-        row, column = divmod(n, columns)
-        ax = axes_at(
-            figure, MARGIN + column * across, top + row * down + TILE_CAPTION, TILE, height
-        )
-        _draw_tile(ax, entry)
-        if entry.view and entry.view is views[0]:
-            annotate_view(ax, entry.view)
+    tiles = [
+        axes_at(figure, MARGIN + column * across, top + row * down + TILE_CAPTION, TILE, height)
+        for row, column in (divmod(n, columns) for n in range(count))
+    ]
     if has_truth:
         _add_error_key(figure)
     _add_heading(figure, title)
-    return figure
+    return figure, tiles
 
 
 def save_summary(
@@ -118,15 +135,16 @@ def _add_heading(figure: "Figure", title: str) -> None:
         figure.text(MARGIN / width, 1 - MARGIN / height, text, va="top", color=INK, **font)
 
 
-def _draw_tile(ax: "Axes", entry: "Entry") -> None:
-    def write(text: str, x: float, points_up: float, **font: Any) -> None:
-        ax.annotate(text, (x, 1), (0, points_up), "axes fraction", "offset points", **PLAIN, **font)
+def _write(ax: "Axes", text: str, points_up: float, **font: Any) -> None:
+    ax.annotate(text, (0, 1), (0, points_up), "axes fraction", "offset points", **PLAIN, **font)
 
+
+def _draw_tile(ax: "Axes", entry: "Entry") -> None:
     name = entry.name if entry.rank is None else f"{entry.rank}. {entry.name}"
-    write(fitted(name, 0.85 * TILE), 0, 16, weight="bold", color=INK)
+    _write(ax, fitted(name, 0.85 * TILE), 16, weight="bold", color=INK)
     if entry.view is None or entry.result is None:
         ax.set_axis_off()
-        write(fitted(entry.error, TILE, lines=6), 0, 11, va="top", color=WARNING)
+        _write(ax, fitted(entry.error, TILE, lines=6), 11, va="top", color=WARNING)
         return
     draw_view(ax, entry.view, line_width=0.55)
     ax.set_anchor("NW")
@@ -137,7 +155,8 @@ def _draw_tile(ax: "Axes", entry: "Entry") -> None:
         details.append(f"t {sign} {style.numbers(result.thresholds, 3)} {result.units}".rstrip())
     if result.status != "ok":
         details.append(result.status)
-    write(fitted(" · ".join(details), 1.15 * TILE), 0, 4, color=WARNING if result.reason else MUTED)
+    shade = WARNING if result.reason else MUTED
+    _write(ax, fitted(" · ".join(details), 1.15 * TILE), 4, color=shade)
 
 
 def _add_error_key(figure: "Figure") -> None:

@@ -92,19 +92,19 @@ def dump(data: Mapping[str, Any]) -> str:
         misread = _plain_scalar(text) != text or not text.isprintable()
         return dumper.represent_scalar("tag:yaml.org,2002:str", text, '"' if misread else None)
 
+    def represent_mapping(dumper: Dumper, mapping: dict[str, Any]) -> yaml.Node:
+        in_one_line = mapping is not outermost and not any(map(_holds_mapping, mapping.values()))
+        return dumper.represent_mapping("tag:yaml.org,2002:map", mapping, in_one_line)
+
+    outermost = dict(data)
     Dumper.add_representer(str, represent_text)
-    lines = [
-        yaml.dump(
-            {key: value},
-            Dumper=Dumper,
-            sort_keys=False,
-            allow_unicode=True,
-            width=100,
-            default_flow_style=None if isinstance(value, dict | list) else False,
-        )
-        for key, value in data.items()
-    ]
-    return "".join(lines)
+    Dumper.add_representer(dict, represent_mapping)
+    options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 100}
+    return yaml.dump(outermost, Dumper=Dumper, default_flow_style=None, **options)
+
+
+def _holds_mapping(value: Any) -> bool:
+    return any(map(_holds_mapping, value)) if isinstance(value, list) else isinstance(value, dict)
 
 
 class _Builder:

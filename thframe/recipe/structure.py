@@ -52,18 +52,30 @@ def structure(data: Any, cls: type[T], source: str) -> T:
         raise RecipeError(" ".join(": ".join(filter(None, parts)).splitlines())) from None
 
 
-def unstructure(value: Any) -> Any:
-    """Return plain data, with every default filled in, that `structure` takes back."""
+def unstructure(value: Any, defaults: bool = True) -> Any:
+    """Return plain data that `structure` takes back, with or without what is at its default."""
     if attrs.has(type(value)):
-        options = {f.alias: unstructure(getattr(value, f.name)) for f in fields_of(type(value))}
+        options = {
+            field.alias: _of_field(getattr(value, field.name), field.default, defaults)
+            for field in fields_of(type(value))
+            if defaults or getattr(value, field.name) != field.default
+        }
         if not isinstance(value, Component):
             return options
         return {"use": value.name, **options} if options else value.name
     if isinstance(value, Mapping):
-        return {key: unstructure(item) for key, item in value.items()}
+        return {key: unstructure(item, defaults) for key, item in value.items()}
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    return [unstructure(item) for item in value] if isinstance(value, tuple | list) else value
+    if isinstance(value, tuple | list):
+        return [unstructure(item, defaults) for item in value]
+    return value
+
+
+def _of_field(value: Any, default: Any, defaults: bool) -> Any:
+    """A component is merged into its field's default, so it must undo what that one sets."""
+    is_merged = type(value) is type(default) and isinstance(default, Component)
+    return unstructure(value, defaults or (is_merged and unstructure(default, False) != value.name))
 
 
 def fields_of(cls: Any) -> "tuple[attrs.Attribute[Any], ...]":
