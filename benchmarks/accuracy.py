@@ -48,6 +48,10 @@ def load(path: Path) -> tuple[thframe.Image, np.ndarray]:
 
 
 def held_out(folder: Path) -> list[Path]:
+    return split(folder)[1]
+
+
+def split(folder: Path) -> tuple[list[Path], list[Path]]:
     """Spread 25 images over those with an object, and set five of them aside for tuning."""
 
     def spread(first: int, last: int, count: int) -> list[int]:
@@ -56,9 +60,8 @@ def held_out(folder: Path) -> list[Path]:
     paths = [path for path in sorted((folder / "images").iterdir()) if truth_of(path).any()]
     count = min(len(paths), 25)
     aside = spread(1, count - 2, 5)
-    return [
-        paths[n] for place, n in enumerate(spread(0, len(paths) - 1, count)) if place not in aside
-    ]
+    some = [paths[n] for n in spread(0, len(paths) - 1, count)]
+    return [some[n] for n in aside], [path for n, path in enumerate(some) if n not in aside]
 
 
 def ceiling(gray: np.ndarray, truth: np.ndarray, foreground: str) -> float:

@@ -38,6 +38,7 @@ from .pipeline.result import Result
 from .pipeline.segmentation import Segmentation
 from .recipe import Recipe, load_recipe
 from .registry import register
+from .tuning import Tuned, tune
 
 __version__: str
 __all__ = [
@@ -76,6 +77,7 @@ __all__ = [
     "Source",
     "Task",
     "ThframeError",
+    "Tuned",
     "Writer",
     "compare",
     "decide",
@@ -99,4 +101,5 @@ __all__ = [
     "threshold",
     "threshold_together",
     "to_geojson",
+    "tune",
 ]

@@ -17,6 +17,7 @@ COMMANDS = {
     "run": "run",
     "demo": "demo",
     "compare": "compare",
+    "tune": "tune",
     "experiment": "experiment",
     "list": "catalog",
     "show": "catalog",

@@ -1,0 +1,149 @@
+"""`thframe.tune`: read the labels, search until it is time to stop, and say what was found."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from time import monotonic
+from typing import Any
+
+import attrs
+import numpy as np
+
+from thframe.core.errors import InputError, RecipeError
+from thframe.core.metric import Metric
+from thframe.core.problem import Optimizer
+from thframe.recipe import Recipe, RecipeSource, load_recipe
+from thframe.recipe.loading import DEFAULT_RECIPE
+from thframe.recipe.structure import structure
+from thframe.sources.opening import Opener
+from thframe.tuning.cases import Case, in_folds
+from thframe.tuning.choice import gain
+from thframe.tuning.labels import Labels, pairs_of, read_cases, with_few_planes
+from thframe.tuning.result import Tuned
+from thframe.tuning.search import Search
+from thframe.tuning.trials import Trials
+
+USUAL_TRIALS = 120  # the search has no fixed length, so its progress only nears 1
+_CUT_SHORT = {"time": "ran out of time", "interrupted": "was stopped"}
+
+
+class _Stop(BaseException):
+    """Unwinds the search. Not an `Exception`, so that no optimizer's handler swallows it."""
+
+
+def tune(
+    images: Any,
+    masks: Any,
+    *,
+    start: RecipeSource | None = None,
+    metric: Any = "jaccard",
+    seed: int = 0,
+    optimizer: Any = "cmaes",
+    time: float | None = None,
+    scribbles: int | None = None,
+    full_masks: bool = False,
+    axes: str | None = None,
+    pixel_size: str | Sequence[str] | None = None,
+    progress: Callable[[float], bool | None] | None = None,
+) -> Tuned:
+    """Find a recipe from a few images and their masks. Ctrl-C returns the best so far.
+
+    Args:
+        images: A folder or a pattern, one array or file, or a list of them.
+        masks: A folder or a pattern with {stem}, or a mask for each image in order. Objects are
+            not 0, and may be numbered. Negative, NaN and masked pixels are unlabelled.
+        start: A recipe whose options are tuned, while its steps stay as they are.
+        metric: What to make better: a name, a mapping with options, or a `Metric`.
+        seed: Fixes the result, unless the search is cut short.
+        optimizer: What searches the numbers, given in the same ways as the metric.
+        time: Stop after this many seconds, with the best so far.
+        scribbles: The label that marks objects, if any other marks background and 0 nothing.
+        full_masks: Whether every 0 is background, even in the blank planes of a stack.
+        axes: As in `threshold`.
+        pixel_size: As in `threshold`.
+        progress: Is often called with the fraction that is done. If it returns True, tuning stops.
+    """
+    if not (type(seed) is int or isinstance(seed, np.integer)) or seed < 0:
+        raise RecipeError(f"the seed must be a whole number from 0, not {seed!r}")
+    if time is not None and not (isinstance(time, int | float) and time > 0):
+        raise RecipeError(f"the time must be a number of seconds above 0, not {time!r}")
+    deadline = monotonic() + (time or math.inf)
+    metric, optimizer = (
+        structure(metric, Metric, "metric"),
+        structure(optimizer, Optimizer, "optimizer"),
+    )  # type: ignore[type-abstract]
+    _check(metric, optimizer)
+    given = None if start is None else load_recipe(start)
+    notes: list[str] = []
+    opener = Opener(axes=axes, pixel_size=pixel_size)
+    cases = read_cases(pairs_of(images, masks), Labels(scribbles, full_masks), opener, notes.append)
+    if not (given and given.dimensions == 3):
+        cases = [with_few_planes(case) for case in cases]
+    search = Search(trials := Trials(in_folds(cases), metric, int(seed)), optimizer, given)
+
+    count = itertools.count(1)
+
+    def between() -> None:
+        if progress and progress(1 - math.exp(-next(count) / USUAL_TRIALS)):
+            raise _Stop("interrupted")
+        if monotonic() > deadline:
+            raise _Stop("time")
+
+    trials.between, stopped = between, "finished"
+    try:
+        search.run()
+    except KeyboardInterrupt:
+        stopped = "interrupted"
+    except _Stop as stop:
+        stopped = stop.args[0]
+    trials.between = lambda: None
+    if stopped in _CUT_SHORT:
+        notes.append(f"the search {_CUT_SHORT[stopped]}, so this is the best so far")
+    return _result(search, trials, cases, notes, stopped)
+
+
+def _check(metric: Metric, optimizer: Optimizer) -> None:
+    if metric.needs == "crossings":
+        raise RecipeError(f"{metric.title} scores synthetic mixtures, not images; try jaccard")
+    for part in optimizer.parts():
+        if isinstance(part, Optimizer) and (part.needs_residuals or part.needs_update):
+            raise RecipeError(f"{part.title} only fits mixtures; tune with cmaes, csa or pso")
+
+
+def _result(
+    search: Search, trials: Trials, cases: list[Case], notes: list[str], stopped: str
+) -> Tuned:
+    metric, best = trials.metric, search.choice.best
+    if not np.isfinite(trials.scores(best)).all():
+        raise trials.failure or InputError(f"{metric.title} is undefined on these images")
+    sign, scored = 1 if metric.higher_is_better else -1, [c.area > 0 for c in trials.cases]
+    score = sign * float(search.choice.held_out_scores()[scored].mean())
+    baselines = {name: trials.scores(recipe) for name, recipe in search.baselines.items()}
+    reference = "start" if "start" in baselines else DEFAULT_RECIPE
+    if gain(trials.scores(best), baselines[reference], doubt=0) <= 0:
+        notes.append(f"nothing was clearly better than {reference}")
+    notes += _contradictions(trials, best)
+    if sum(case.area > 0 for case in cases) == 1:
+        notes.append("the estimate is from parts of one image, and other images may score lower")
+    description = f"Tuned on {len(cases)} image(s), for an estimated {metric.name} of {score:.3f}."
+    return Tuned(
+        attrs.evolve(best, description=description),
+        score,
+        metric.name,
+        {name: sign * float(scores[scored].mean()) for name, scores in baselines.items()},
+        tuple(notes),
+        stopped,
+        cases,
+        trials.seed,
+    )
+
+
+def _contradictions(trials: Trials, recipe: Recipe) -> Iterator[str]:
+    """Name the masks that what was learned from the others predicts hardly better than chance."""
+    agreements = [trials.agreement(recipe, n) for n in range(len(trials.cases))]
+    usual = float(np.nanmedian(agreements))
+    odd = [case.name for case, a in zip(trials.cases, agreements, strict=True) if a < usual / 4]
+    if usual < 0.1:
+        yield "the masks hardly follow the images, or contradict each other; check the pairs"
+    elif odd and len({case.name for case in trials.cases}) > 1:
+        yield f"the mask of {' and '.join(dict.fromkeys(odd))} contradicts the others; check it"

@@ -1,0 +1,161 @@
+"""The search: the shipped recipes, then learned steps, and the best of each kind made better."""
+
+from collections.abc import Iterable, Iterator
+
+import attrs
+import numpy as np
+
+from thframe.core.problem import Optimizer
+from thframe.core.selection import Side
+from thframe.core.source import Source
+from thframe.local.outline import Outline
+from thframe.recipe import Recipe, load_recipe
+from thframe.recipe.loading import DEFAULT_RECIPE, shipped_recipes
+from thframe.selectors.statistics import Fixed
+from thframe.steps.exposure import ChannelName, Normalisation
+from thframe.steps.values import Channel
+from thframe.tuning import colour, moves
+from thframe.tuning.bank import Bank
+from thframe.tuning.choice import Choice
+from thframe.tuning.improving import Improver
+from thframe.tuning.learning import learn
+from thframe.tuning.samples import draw_samples
+from thframe.tuning.space import changed
+from thframe.tuning.trials import Trials
+
+SIDES: tuple[Side, ...] = ("bright", "dark")
+NORMALISATIONS: tuple[Normalisation, ...] = ("spread", "classes", "mean", "quartiles")
+EVEN_ODDS = Fixed(thresholds=(0.0,))
+#: The most evaluations of numbers: in a user's recipe, in a shipped one and after a learned step.
+OWN_BUDGET, SHIPPED_BUDGET, LEARNED_BUDGET = 400, 60, 40
+#: In standard errors, for the best of dozens of tries, one of which is always lucky.
+GREAT_DOUBT = 2.0
+HOPELESS = 0.25  # a recipe that is this fraction behind the best is not worked on
+
+
+class Search:
+    """Offers ever better recipes to its `choice`. `baselines` has those to compare with."""
+
+    def __init__(self, trials: Trials, optimizer: Optimizer, start: Recipe | None) -> None:
+        rng = np.random.default_rng(trials.seed)
+        self._trials, self._improver = trials, Improver(trials, optimizer, rng)
+        self._samples = draw_samples(trials.cases, rng)
+        self._directions = colour.directions(trials.cases, self._samples)
+        self._has_gray = trials.cases[0].image.axes[-1] != "C"
+        self._start = start and self._usable(start)
+        self._default = self._usable(load_recipe(DEFAULT_RECIPE))
+        self.baselines = {DEFAULT_RECIPE: self._default}
+        self.baselines |= {"start": self._start} if self._start else {}
+        self.choice = Choice(trials, self._start or self._default)
+
+    def run(self) -> None:
+        if self._start:
+            self._tune_options(self._start)
+            self._shipped()
+            return
+        shipped, improver = self._shipped(), self._improver
+        # The side that the masks show stands, unless the images differ in that.
+        self.choice = choice = Choice(self._trials, next(filter(_is_general, shipped)))
+        choice.offer(self._default)
+        choice.offer(shipped[0], GREAT_DOUBT)
+        plain = choice.offer(improver.best_of(choice.best, self._in_best_channel(shipped)))
+        learned = self._ranked([choice.offer(recipe) for recipe in self._learned(shipped)])
+        if learned and self._is_hopeful(learned[0]):
+            recipe = choice.offer(improver.with_numbers(learned[0], LEARNED_BUDGET))
+            recipe = self._with_other_parts(choice.offer(improver.with_steps(recipe, "refine")))
+            choice.offer(improver.with_numbers(recipe, LEARNED_BUDGET))
+        if self._is_hopeful(plain):
+            recipe = choice.offer(improver.with_steps(plain, "refine"))
+            recipe = choice.offer(improver.with_steps(recipe, "prepare", rounds=1))
+            recipe = self._with_other_parts(recipe)
+            choice.offer(improver.with_numbers(recipe, SHIPPED_BUDGET), GREAT_DOUBT)
+
+    def _tune_options(self, recipe: Recipe) -> None:
+        offer, improver = self.choice.offer, self._improver
+        if np.isfinite(self._trials.scores(recipe)).all():
+            recipe = offer(improver.best_of(recipe, _on_each_side(recipe)))
+            offer(improver.with_numbers(offer(improver.with_choices(recipe)), OWN_BUDGET))
+
+    def _with_other_parts(self, recipe: Recipe) -> Recipe:
+        for slot in ("selector", "objects"):
+            others = moves.with_another(recipe, slot)
+            recipe = self.choice.offer(self._improver.best_of(recipe, others))
+        return recipe
+
+    def _is_hopeful(self, recipe: Recipe) -> bool:
+        best = self._trials.scores(self.choice.best).mean()
+        return bool(self._trials.scores(recipe).mean() > best - HOPELESS * abs(best))
+
+    def _ranked(self, recipes: Iterable[Recipe], small: bool = False) -> list[Recipe]:
+        return sorted(recipes, key=lambda recipe: -self._trials.scores(recipe, small).mean())
+
+    def _shipped(self) -> list[Recipe]:
+        """Return the better shipped recipes, on the objects' side. Mixture fits are not tried."""
+        loaded = {name: load_recipe(name) for name in shipped_recipes()}
+        usable = {name: self._usable(r) for name, r in loaded.items() if not r.optimizer}
+        general = [r for each in usable.values() if _is_general(each) for r in _on_each_side(each)]
+        side = self._ranked(general, small=True)[0].foreground
+        names = {attrs.evolve(r, foreground=side): name for name, r in usable.items()}
+        hopeful = self._ranked(names, small=True)[:3]
+        # Steps may need the whole image, so a recipe that has them is not dropped on small copies.
+        ranked = self._ranked(
+            recipe for recipe in names if _is_general(recipe) or recipe in hopeful
+        )
+        self.baselines[f"{names[ranked[0]]}, {side}"] = ranked[0]
+        return ranked
+
+    def _usable(self, recipe: Recipe) -> Recipe:
+        """Give it the most telling channel, if the images' channels make no gray."""
+        if self._has_gray or any(step.needs_channels for step in recipe.prepare):
+            return recipe
+        return _in_channel(recipe, self._directions[0].channel)
+
+    def _in_best_channel(self, recipes: list[Recipe]) -> Iterator[Recipe | None]:
+        if (direction := self._directions[0]).channel is not None:
+            for recipe in recipes:
+                yield changed(_in_channel(recipe, direction.channel), foreground=direction.side)
+
+    def _learned(self, shipped: list[Recipe]) -> Iterator[Recipe]:
+        """Yield recipes with a step that is learned from the image, or after steps that even it."""
+        trials, numbers = self._trials, range(len(self._trials.cases))
+        bare = Recipe(
+            selector=EVEN_ODDS,
+            foreground=shipped[0].foreground,
+            leave_out=self._default.leave_out if self._has_gray else (),
+            objects=shipped[0].objects,
+        )
+        channels = colour.channels_to_learn_from(trials.cases, self._directions)
+        yield from self._after(bare, [trials.settled(bare, n) for n in numbers], channels)
+        evening = {r.prepare: r for r in reversed(shipped) if isinstance(r.selector, Outline)}
+        for recipe in evening.values():
+            if np.isfinite(trials.scores(recipe)).all():
+                base = attrs.evolve(recipe, selector=EVEN_ODDS, objects=bare.objects)
+                yield from self._after(base, [trials.prepared(base, n) for n in numbers], [None])
+
+    def _after(
+        self, base: Recipe, images: list[Source], channels: list[ChannelName]
+    ) -> Iterator[Recipe]:
+        trials = self._trials
+        bank = Bank(trials.cases, self._samples, images, channels)
+        evened: tuple[Normalisation] = ("none",)  # those steps have undone the exposure
+        for normalise in evened if base.prepare else NORMALISATIONS:
+            trials.between()
+            if learned := learn(trials.cases, self._samples, bank, normalise):
+                trials.held_out[learned.step] = learned.held_out
+                recipe = attrs.evolve(base, prepare=(*base.prepare, learned.step), refine=())
+                yield self._improver.best_of(recipe, [changed(recipe, refine=base.refine)])
+
+
+def _is_general(recipe: Recipe) -> bool:
+    """Say whether it was made to hold across images, unlike a standard method on its own."""
+    return bool(recipe.leave_out or recipe.refine)
+
+
+def _on_each_side(recipe: Recipe) -> list[Recipe]:
+    return [attrs.evolve(recipe, foreground=side) for side in SIDES]
+
+
+def _in_channel(recipe: Recipe, channel: ChannelName) -> Recipe:
+    assert channel is not None
+    steps = [step for step in recipe.prepare if not step.takes_channels]
+    return attrs.evolve(recipe, prepare=(Channel(index=channel), *steps))
