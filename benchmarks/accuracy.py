@@ -27,7 +27,7 @@ SETS = {
 }
 GENERAL = [
     *("auto, no flag", "auto", "auto, histogram only", "otsu", "li", "li, scikit-image"),
-    "ceiling",
+    *("mixture", "ceiling"),
 ]
 SPECIAL = [
     ("dermoscopy", "ph2", "Jaccard"),

@@ -17,12 +17,12 @@ import thframe
 
 
 def serve():
-    """Time the counts, the recipe and the classes that each line holds."""
+    """Give the CPU time for the counts, the recipe and the classes that each line holds."""
     for line in sys.stdin:
         counts, recipe, classes = json.loads(line)
-        histogram, start = thframe.Histogram(counts), time.perf_counter()
+        histogram, start = thframe.Histogram(counts), time.process_time()
         result = thframe.threshold(histogram, recipe, classes=classes)
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
         print(json.dumps([seconds, result.fit and result.fit.cost, result.thresholds]), flush=True)
 
 

@@ -2,5 +2,5 @@
 description: One Gaussian for each class, fitted at once and cut at their crossings.
 model: gaussian
 objective: hellinger
-optimizer: {use: multistart, optimizer: {use: dcf, race: 30, tolerance: 1e-4}}
+optimizer: {use: multistart, optimizer: {use: dcf, race: 100, tolerance: 1e-5}}
 selector: intersection

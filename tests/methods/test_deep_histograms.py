@@ -68,6 +68,14 @@ def test_nearly_all_cuts_of_sixteen_bits_are_ruled_out(criterion):
     assert len(places) < 65_536 / 10
 
 
+@pytest.mark.parametrize("criterion", [Kapur(), Yen()], ids=repr)
+def test_light_levels_beside_a_heavy_peak_are_ruled_out_too(criterion):
+    x = np.arange(65_536)
+    counts = 1 + np.rint(1e6 * np.exp(-(((x - 900) / 100) ** 2)) + 300 * np.exp(-x / 9000))
+    places, _ = promising_cuts(ClassCosts(criterion, Histogram(counts)), [3])
+    assert len(places) < 2000
+
+
 def test_a_flat_histogram_of_sixteen_bits_is_cut_in_equal_parts():
     counts = np.ones(65_535, int)
     result = thframe.threshold(Histogram(counts), "kapur", classes=3)

@@ -11,15 +11,14 @@ from thframe.core.criterion import Criterion
 from thframe.core.errors import RecipeError
 from thframe.core.histogram import Histogram
 
+SLACK = 1e-9  # keeps a bound safe from the rounding of a fraction, and from 0 / 0
+
 
 @attrs.frozen(kw_only=True)
 class Entropy(Criterion):
     """The cost of a class is minus its entropy, Shannon's or Rényi's."""
 
     is_maximised = True
-
-    def least_cost(self, inner: Floats, outer: Floats, spare: Integers) -> Floats:
-        return _least_with_more_levels(self.cost(*inner), spare)
 
 
 @attrs.frozen(kw_only=True)
@@ -34,6 +33,9 @@ class Kapur(Entropy):
     def cost(self, *sums: Floats) -> Floats:
         weight, information = sums
         return information / weight - np.log(weight)
+
+    def least_cost(self, inner: Floats, outer: Floats, spare: Integers) -> Floats:
+        return -_most_entropy(-Kapur.cost(self, *inner), inner[0] / outer[0], spare, 1)
 
 
 @attrs.frozen(kw_only=True)
@@ -57,9 +59,9 @@ class Masi(Kapur):
         return np.where(self._is_defined(shannon), self._from_shannon(shannon), np.inf)
 
     def least_cost(self, inner: Floats, outer: Floats, spare: Integers) -> Floats:
-        shannon = Kapur.cost(self, *inner)
-        most = np.fmin(shannon * inner[0] / outer[0], 0)  # weight × entropy grows with each level
-        least = self._from_shannon(_least_with_more_levels(shannon, spare))
+        # Weight times entropy grows with each level, which bounds the entropy from below.
+        most = np.fmin(Kapur.cost(self, *inner) * inner[0] / outer[0], 0)
+        least = self._from_shannon(Kapur.least_cost(self, inner, outer, spare))
         return np.where(self._is_defined(most), least, np.inf)
 
     def _is_defined(self, cost: Floats) -> Mask:
@@ -91,6 +93,9 @@ class Renyi(Entropy):
         weight, power = sums
         return (np.log(power) - self.order * np.log(weight)) / (self.order - 1)
 
+    def least_cost(self, inner: Floats, outer: Floats, spare: Integers) -> Floats:
+        return -_most_entropy(-self.cost(*inner), inner[0] / outer[0], spare, self.order)
+
 
 @attrs.frozen(kw_only=True)
 class Tsallis(Renyi):
@@ -118,9 +123,19 @@ class Yen(Renyi):
     order: float = attrs.field(default=2.0, init=False)
 
 
-def _least_with_more_levels(cost: Floats, levels: Integers) -> Floats:
-    """exp(H) is the effective number of levels, and one more level adds at most 1 to it."""
-    return -np.log(np.fmax(np.exp(-cost), 0) + levels)  # an empty class has NaN for its cost
+def _most_entropy(entropy: Floats, kept: Floats, spare: Integers, order: float) -> Floats:
+    """Return the most entropy that `spare` more levels can give a class, if it keeps a fraction.
+
+    They do best if they are equal, and hold as many pixels each as the class's exp(H) effective
+    levels do, or as near to that as `kept` allows.
+    """
+    own, new = np.fmax(np.exp(entropy), 1e-3), spare + SLACK  # an empty class has NaN
+    added = np.minimum(1 + SLACK - kept, new / (own + new))
+    parts = (1 - added, own), (added, new)
+    if order == 1:
+        return np.add(*(fraction * np.log(levels / fraction) for fraction, levels in parts))
+    powers = (fraction * (levels / fraction) ** (1 - order) for fraction, levels in parts)
+    return np.log(np.add(*powers)) / (1 - order)
 
 
 def _refuse_order_one(order: float) -> None:
