@@ -1,5 +1,6 @@
 """Which channels of the cases tell objects from background."""
 
+import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,17 +30,21 @@ class Direction(NamedTuple):
         return "bright" if self.separation >= 0 else "dark"
 
 
-def directions(cases: Sequence[Case], samples: Sequence[Sample]) -> list[Direction]:
-    """Return every channel that the cases have or allow, the most telling first."""
+def directions(cases: Sequence[Case], samples: Sequence[Sample], near: bool) -> list[Direction]:
+    """Return every channel that the cases have or allow, the most telling first.
+
+    With `near`, objects are compared with their rims alone, so that uneven light does not count.
+    """
     images = [case.image for case in cases]
     names = stored_channels(images)
     if images[0].axes[-1] != "C" and names != [None]:
         names = [None, *names, *(COMPUTED if all(i.axes[-1] == "S" for i in images) else ())]
     pairs = [(_row(case.image, s), s) for case, s in zip(cases, samples, strict=True) if case.area]
-    found = [
-        Direction(name, float(np.mean([_separation(_values(row, name), s) for row, s in pairs])))
-        for name in names
-    ]
+
+    def separation(name: ChannelName) -> float:
+        return statistics.mean(_separation(_values(row, name), s, near) for row, s in pairs)
+
+    found = [Direction(name, separation(name)) for name in names]
     return sorted(found, key=lambda direction: -abs(direction.separation))
 
 
@@ -77,9 +82,11 @@ def _values(row: Image, name: ChannelName) -> Floats:
     return gray.finite().values.load()[0] * (1 if row.black is None else -1)
 
 
-def _separation(values: Floats, sample: Sample) -> float:
+def _separation(values: Floats, sample: Sample, near: bool) -> float:
     levels = np.unique(values, return_inverse=True)[1]
     weights = np.where(np.isnan(values), 0, sample.weights)
+    if near and sample.is_rim.any():
+        weights *= sample.is_object | sample.is_rim
     objects, rest = (
         np.bincount(levels, weights * m) for m in (sample.is_object, ~sample.is_object)
     )

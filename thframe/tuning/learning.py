@@ -36,7 +36,7 @@ def learn(
 ) -> Learned | None:
     """Fit as few planes as score best across the folds, unless a fold leaves only one class."""
     planes, noise = bank.sampled(normalise)
-    _, is_object, weights = map(np.concatenate, zip(*samples, strict=True))
+    _, is_object, weights, _ = map(np.concatenate, zip(*samples, strict=True))
     owners = np.repeat(np.arange(len(cases)), [len(sample.indices) for sample in samples])
     if not (known := np.isfinite(planes).all(axis=0)).any():
         return None

@@ -21,6 +21,7 @@ class Sample(NamedTuple):
     indices: Integers
     is_object: Mask
     weights: Floats
+    is_rim: Mask
 
 
 def draw_samples(cases: Sequence[Case], rng: np.random.Generator) -> list[Sample]:
@@ -41,5 +42,6 @@ def draw_samples(cases: Sequence[Case], rng: np.random.Generator) -> list[Sample
                 weights.append(np.full(taken, len(found) / taken / (case.area or typical)))
         order = np.concatenate(indices).argsort()
         flat = np.concatenate(indices)[order]
-        samples.append(Sample(flat, case.is_object.ravel()[flat], np.concatenate(weights)[order]))
+        is_object, is_rim = (stratum.ravel()[flat] for stratum in strata[:2])
+        samples.append(Sample(flat, is_object, np.concatenate(weights)[order], is_rim))
     return samples

@@ -7,7 +7,7 @@ import numpy as np
 
 from thframe.core.problem import Optimizer
 from thframe.core.selection import Side
-from thframe.core.source import Source
+from thframe.local.combinators import Hysteresis
 from thframe.local.outline import Outline
 from thframe.recipe import Recipe, load_recipe
 from thframe.recipe.loading import DEFAULT_RECIPE, shipped_recipes
@@ -20,12 +20,14 @@ from thframe.tuning.choice import Choice
 from thframe.tuning.improving import Improver
 from thframe.tuning.learning import learn
 from thframe.tuning.samples import draw_samples
-from thframe.tuning.space import changed
+from thframe.tuning.space import changed, rounded
 from thframe.tuning.trials import Trials
 
 SIDES: tuple[Side, ...] = ("bright", "dark")
 NORMALISATIONS: tuple[Normalisation, ...] = ("spread", "classes", "mean", "quartiles")
+AS_EVENED: tuple[Normalisation, ...] = ("none",)  # after steps that have undone the exposure
 EVEN_ODDS = Fixed(thresholds=(0.0,))
+HYSTERESES = (0, 1), (0, 2.5), (-0.7, 1), (-0.7, 2.5)  # in log odds from the cut
 #: The most evaluations of numbers: in a user's recipe, in a shipped one and after a learned step.
 OWN_BUDGET, SHIPPED_BUDGET, LEARNED_BUDGET = 400, 60, 40
 #: In standard errors, for the best of dozens of tries, one of which is always lucky.
@@ -40,7 +42,9 @@ class Search:
         rng = np.random.default_rng(trials.seed)
         self._trials, self._improver = trials, Improver(trials, optimizer, rng)
         self._samples = draw_samples(trials.cases, rng)
-        self._directions = colour.directions(trials.cases, self._samples)
+        overall, near = (colour.directions(trials.cases, self._samples, n) for n in (False, True))
+        self._directions = overall[0], near[0]
+        self._channels = colour.channels_to_learn_from(trials.cases, near)
         self._has_gray = trials.cases[0].image.axes[-1] != "C"
         self._start = start and self._usable(start)
         self._default = self._usable(load_recipe(DEFAULT_RECIPE))
@@ -62,12 +66,14 @@ class Search:
         learned = self._ranked([choice.offer(recipe) for recipe in self._learned(shipped)])
         if learned and self._is_hopeful(learned[0]):
             recipe = choice.offer(improver.with_numbers(learned[0], LEARNED_BUDGET))
-            recipe = self._with_other_parts(choice.offer(improver.with_steps(recipe, "refine")))
+            recipe = choice.offer(improver.with_steps(recipe, "refine"))
+            recipe = choice.offer(improver.best_of(recipe, _with_hysteresis(recipe)))
+            recipe = self._with_another(recipe, "objects")
             choice.offer(improver.with_numbers(recipe, LEARNED_BUDGET))
         if self._is_hopeful(plain):
             recipe = choice.offer(improver.with_steps(plain, "refine"))
             recipe = choice.offer(improver.with_steps(recipe, "prepare", rounds=1))
-            recipe = self._with_other_parts(recipe)
+            recipe = self._with_another(self._with_another(recipe, "selector"), "objects")
             choice.offer(improver.with_numbers(recipe, SHIPPED_BUDGET), GREAT_DOUBT)
 
     def _tune_options(self, recipe: Recipe) -> None:
@@ -76,11 +82,8 @@ class Search:
             recipe = offer(improver.best_of(recipe, _on_each_side(recipe)))
             offer(improver.with_numbers(offer(improver.with_choices(recipe)), OWN_BUDGET))
 
-    def _with_other_parts(self, recipe: Recipe) -> Recipe:
-        for slot in ("selector", "objects"):
-            others = moves.with_another(recipe, slot)
-            recipe = self.choice.offer(self._improver.best_of(recipe, others))
-        return recipe
+    def _with_another(self, recipe: Recipe, slot: str) -> Recipe:
+        return self.choice.offer(self._improver.best_of(recipe, moves.with_another(recipe, slot)))
 
     def _is_hopeful(self, recipe: Recipe) -> bool:
         best = self._trials.scores(self.choice.best).mean()
@@ -111,34 +114,36 @@ class Search:
         return _in_channel(recipe, self._directions[0].channel)
 
     def _in_best_channel(self, recipes: list[Recipe]) -> Iterator[Recipe | None]:
-        if (direction := self._directions[0]).channel is not None:
-            for recipe in recipes:
+        for direction in {each.channel: each for each in self._directions}.values():
+            for recipe in recipes if direction.channel is not None else ():
                 yield changed(_in_channel(recipe, direction.channel), foreground=direction.side)
 
     def _learned(self, shipped: list[Recipe]) -> Iterator[Recipe]:
         """Yield recipes with a step that is learned from the image, or after steps that even it."""
-        trials, numbers = self._trials, range(len(self._trials.cases))
+        trials = self._trials
         bare = Recipe(
             selector=EVEN_ODDS,
             foreground=shipped[0].foreground,
             leave_out=self._default.leave_out if self._has_gray else (),
             objects=shipped[0].objects,
         )
-        channels = colour.channels_to_learn_from(trials.cases, self._directions)
-        yield from self._after(bare, [trials.settled(bare, n) for n in numbers], channels)
+        yield from self._after(bare)
+        # A surround that is found in only some images makes their values unlike.
+        if any(trials.settled(bare, n).header.notes for n in range(len(trials.cases))):
+            yield from self._after(attrs.evolve(bare, leave_out=()))
         evening = {r.prepare: r for r in reversed(shipped) if isinstance(r.selector, Outline)}
         for recipe in evening.values():
             if np.isfinite(trials.scores(recipe)).all():
-                base = attrs.evolve(recipe, selector=EVEN_ODDS, objects=bare.objects)
-                yield from self._after(base, [trials.prepared(base, n) for n in numbers], [None])
+                yield from self._after(
+                    attrs.evolve(recipe, selector=EVEN_ODDS, objects=bare.objects)
+                )
 
-    def _after(
-        self, base: Recipe, images: list[Source], channels: list[ChannelName]
-    ) -> Iterator[Recipe]:
-        trials = self._trials
-        bank = Bank(trials.cases, self._samples, images, channels)
-        evened: tuple[Normalisation] = ("none",)  # those steps have undone the exposure
-        for normalise in evened if base.prepare else NORMALISATIONS:
+    def _after(self, base: Recipe) -> Iterator[Recipe]:
+        trials, evened = self._trials, bool(base.prepare)
+        made = trials.prepared if evened else trials.settled
+        images = [made(base, number) for number in range(len(trials.cases))]
+        bank = Bank(trials.cases, self._samples, images, [None] if evened else self._channels)
+        for normalise in AS_EVENED if evened else NORMALISATIONS:
             trials.between()
             if learned := learn(trials.cases, self._samples, bank, normalise):
                 trials.held_out[learned.step] = learned.held_out
@@ -153,6 +158,18 @@ def _is_general(recipe: Recipe) -> bool:
 
 def _on_each_side(recipe: Recipe) -> list[Recipe]:
     return [attrs.evolve(recipe, foreground=side) for side in SIDES]
+
+
+def _with_hysteresis(recipe: Recipe) -> Iterator[Recipe]:
+    """Yield a learned recipe that also wants higher odds somewhere in each region.
+
+    No selector that looks at the histogram is tried: the folds' steps do not share one.
+    """
+    assert isinstance(recipe.selector, Fixed)
+    cut, sign = recipe.selector.thresholds[0], 1 if recipe.foreground == "bright" else -1
+    for pair in HYSTERESES:
+        low, high = (Fixed(thresholds=(rounded(cut + sign * odds),)) for odds in pair)
+        yield attrs.evolve(recipe, selector=Hysteresis(low=low, high=high))
 
 
 def _in_channel(recipe: Recipe, channel: ChannelName) -> Recipe:
