@@ -106,6 +106,7 @@ def _parts(case: Case) -> list[Case]:
     stacked = [a for a in axes[:-2] if np.count_nonzero(profiles[a]) > 1]
     axis = max(stacked or axes, key=lambda a: np.count_nonzero(profiles[a]))
     cuts = profiles[axis].cumsum().searchsorted(case.area * np.arange(1, PARTS) / PARTS) + 1
+    cuts = cuts[cuts <= np.flatnonzero(profiles[axis])[-1]]
     bounds = np.unique([0, *cuts, shape[axis]]).tolist()
     boxes = [
         (*whole(shape[:axis]), slice(start, stop), *whole(shape[axis + 1 :]))

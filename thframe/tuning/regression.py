@@ -10,7 +10,7 @@ from thframe.core.arrays import Floats, Integers, Mask
 
 RIDGE = 3e-3  # on standardised features, beside objects that weigh 1 in all
 LEAST_DEVIATION = 1e-4  # a feature that varies less is rounding
-NEWTON_STEPS = 2
+MOST_STEPS, CONVERGED = 10, 0.01  # the fraction of the loss that a last step gains
 STEP_LENGTHS = (1, 0.5, 0.2, 0.05)
 
 
@@ -51,8 +51,7 @@ class Regression:
         active, fitted = [0], np.array([math.log(objects / rest)])
         while len(active) < len(self._rows):
             active.append(self._most_promising(active, fitted, truth, weights))
-            steps = NEWTON_STEPS * (3 if len(active) == 2 else 1)  # the first starts from nothing
-            fitted, loss = _newton(self._rows[active], truth, weights, np.r_[fitted, 0], steps)
+            fitted, loss = _newton(self._rows[active], truth, weights, np.r_[fitted, 0])
             chosen = np.array(active[1:]) - 1
             scaled = fitted[1:] / self._deviations[chosen]
             yield LinearModel(chosen, scaled, float(fitted[0] - scaled @ self._means[chosen]), loss)
@@ -73,9 +72,7 @@ class Regression:
         return int(gains.argmax())
 
 
-def _newton(
-    rows: Floats, truth: Floats, weights: Floats, fitted: Floats, steps: int
-) -> tuple[Floats, float]:
+def _newton(rows: Floats, truth: Floats, weights: Floats, fitted: Floats) -> tuple[Floats, float]:
     penalty = np.r_[1e-9, np.full(len(fitted) - 1, RIDGE)]
 
     def judged(point: Floats) -> tuple[Floats, float]:
@@ -86,14 +83,16 @@ def _newton(
         return odds, float(weights @ errors + penalty @ point**2 / 2)
 
     odds, loss = judged(fitted)
-    for _ in range(steps):
-        chance = _logistic(odds)
+    for _ in range(MOST_STEPS):
+        chance, before = _logistic(odds), loss
         hessian = (rows * (weights * chance * (1 - chance))) @ rows.T + np.diag(penalty)
         move = np.linalg.lstsq(hessian, rows @ (weights * (truth - chance)) - penalty * fitted)[0]
         for length in STEP_LENGTHS:
             if (trial := judged(fitted + length * move))[1] < loss:
                 fitted, (odds, loss) = fitted + length * move, trial
                 break
+        if loss > (1 - CONVERGED) * before:
+            break
     return fitted, loss
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from thframe.core.errors import InputError, RecipeError
 from thframe.core.metric import Metric
@@ -91,7 +92,10 @@ def tune(
 
     trials.between, stopped = between, "finished"
     try:
-        search.run()
+        with threadpool_limits(
+            1, "blas"
+        ):  # the folds have a thread each, and sums keep their order
+            search.run()
     except KeyboardInterrupt:
         stopped = "interrupted"
     except _Stop as stop:

@@ -79,8 +79,9 @@ class Search:
     def _tune_options(self, recipe: Recipe) -> None:
         offer, improver = self.choice.offer, self._improver
         if np.isfinite(self._trials.scores(recipe)).all():
-            recipe = offer(improver.best_of(recipe, _on_each_side(recipe)))
-            offer(improver.with_numbers(offer(improver.with_choices(recipe)), OWN_BUDGET))
+            turned = improver.best_of(recipe, _on_each_side(recipe))
+            for each in [recipe] if turned is recipe else [recipe, turned]:
+                offer(improver.with_numbers(offer(improver.with_choices(each)), OWN_BUDGET))
 
     def _with_another(self, recipe: Recipe, slot: str) -> Recipe:
         return self.choice.offer(self._improver.best_of(recipe, moves.with_another(recipe, slot)))
