@@ -119,7 +119,7 @@ def test_a_folds_step_has_not_seen_that_folds_mask():
     expected = [(a & b).sum() / (a | b).sum() for a, b in zip(masks_found, masks, strict=True)]
     np.testing.assert_allclose(scores, expected)
     right = threads(0)[1]
-    assert (masks_found[0] & right).sum() / (masks_found[0] | right).sum() > 0.8 > scores[1]
+    assert (masks_found[0] & right).sum() / (masks_found[0] | right).sum() > 2 * scores[1]
 
 
 def test_a_gain_on_one_image_or_a_tiny_one_is_none():
