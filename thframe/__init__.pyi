@@ -1,4 +1,4 @@
-from . import plot, testing
+from . import plot, sample, testing
 from .api import (
     segment,
     segment_channels,
@@ -8,6 +8,7 @@ from .api import (
     threshold,
     threshold_together,
 )
+from .catalog.describing import Option, components, options_of
 from .comparison import Comparison, compare
 from .core.component import Component, option
 from .core.criterion import Criterion
@@ -30,13 +31,14 @@ from .core.units import Length, Size
 from .experiment import load_experiment, run_experiment
 from .hookspecs import hookimpl
 from .io.reading import read
+from .io.spreadsheet import write_columns
 from .pipeline.fiji import save_fiji
 from .pipeline.outlines import to_geojson
 from .pipeline.qupath import save_qupath
 from .pipeline.region_table import region_table
 from .pipeline.result import Result
 from .pipeline.segmentation import Segmentation
-from .recipe import Recipe, load_recipe
+from .recipe import Recipe, load_recipe, shipped_recipes
 from .registry import register
 from .tuning import Tuned, tune
 
@@ -58,6 +60,7 @@ __all__ = [
     "Objective",
     "Objects",
     "Optimizer",
+    "Option",
     "OutputError",
     "OutputImage",
     "PluginError",
@@ -80,16 +83,19 @@ __all__ = [
     "Tuned",
     "Writer",
     "compare",
+    "components",
     "decide",
     "hookimpl",
     "load_experiment",
     "load_recipe",
     "option",
+    "options_of",
     "plot",
     "read",
     "region_table",
     "register",
     "run_experiment",
+    "sample",
     "save_fiji",
     "save_qupath",
     "segment",
@@ -97,9 +103,11 @@ __all__ = [
     "segment_frames",
     "segment_slices",
     "segment_together",
+    "shipped_recipes",
     "testing",
     "threshold",
     "threshold_together",
     "to_geojson",
     "tune",
+    "write_columns",
 ]

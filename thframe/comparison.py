@@ -14,6 +14,7 @@ from thframe.core.image import Image
 from thframe.core.selection import Classes, Foreground
 from thframe.metrics.overlap import jaccard
 from thframe.pipeline.result import Result
+from thframe.plot.raster import as_jpeg
 from thframe.plot.view import View, checked_truth, telling_plane
 from thframe.recipe import Recipe, RecipeSource, load_recipe
 from thframe.recipe.loading import with_keywords
@@ -68,6 +69,10 @@ class Entry:
     rank: int | None = None
     error: str = ""
     view: View | None = attrs.field(default=None, repr=False)
+
+    def thumbnail(self, size: int = 256) -> bytes:
+        """Return a JPEG as `thframe.plot.thumbnail` does, or nothing if the recipe failed."""
+        return as_jpeg(self.view, size) if self.view else b""
 
 
 class Comparison(tuple[Entry, ...]):

@@ -3,7 +3,7 @@
 import inspect
 import json
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from thframe.core.file_format import Reader, Writer
 from thframe.hookspecs import HOOKS
 from thframe.recipe import load_recipe, shipped_recipes
 from thframe.recipe.annotations import describe_type, noun_of
-from thframe.recipe.document import read_document
+from thframe.recipe.document import parse, read_document
 from thframe.recipe.structure import fields_of, unstructure
 from thframe.registry import BUILT_IN, KINDS, Registration, registry
 
@@ -34,12 +34,25 @@ class Listing(NamedTuple):
 
 
 class Option(NamedTuple):
-    """An option in words. `default` is YAML, or empty if the option must be given."""
+    """An option in words. `default` is YAML, or empty if the option must be given.
+
+    `type` is its annotation, and `limits` has any `minimum`, `maximum`, `above` and `below`.
+    """
 
     name: str
     default: str
     accepts: str
     doc: str
+    type: Any
+    limits: Mapping[str, float]
+
+    def parse(self, text: str) -> Any:
+        """Return the plain data that some YAML stands for, as `--set` reads it."""
+        return parse(text, self.name)
+
+    def format(self, value: Any) -> str:
+        """Return plain data as one line of YAML."""
+        return _flow(value)
 
 
 def kinds_called(word: str) -> list[str]:
@@ -64,6 +77,11 @@ def listings(kind: str) -> list[Listing]:
     return [Listing(name, entry.origin, summary_of(entry.component)) for name, entry in entries]
 
 
+def components(base: type[Component]) -> dict[str, type[Component]]:
+    """Return every installed component of a kind, such as `thframe.Selector`, by name."""
+    return {name: entry.component for name, entry in sorted(registry.entries(base.kind).items())}
+
+
 def doc_of(cls: type) -> str:
     """Return a class's own docstring; that of its base would describe something else."""
     return inspect.cleandoc(cls.__doc__ or "")
@@ -86,7 +104,14 @@ def default_of(field: "attrs.Attribute[Any]") -> Any:
 def options_of(cls: type) -> list[Option]:
     """Return a class's options, its own before those that it inherits."""
     return [
-        Option(str(f.alias), _flow(default_of(f)), _accepts(f), f.metadata.get("doc", ""))
+        Option(
+            str(f.alias),
+            _flow(default_of(f)),
+            _accepts(f),
+            f.metadata.get("doc", ""),
+            f.type,
+            {limit: f.metadata[limit] for limit in LIMITS if limit in f.metadata},
+        )
         for f in sorted(fields_of(cls), key=attrgetter("inherited"))
     ]
 

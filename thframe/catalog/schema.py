@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from thframe.catalog.describing import default_of, doc_of
+from thframe.catalog.describing import components, default_of, doc_of
 from thframe.core.file_format import Reader, Writer
 from thframe.experiment.plan.spec import Experiment
 from thframe.recipe import Recipe, shipped_recipes
@@ -23,7 +23,7 @@ from thframe.recipe.annotations import (
     is_union,
 )
 from thframe.recipe.structure import fields_of
-from thframe.registry import KINDS, registry
+from thframe.registry import KINDS
 
 Schema = dict[str, Any]
 
@@ -92,7 +92,7 @@ def _experiment() -> Schema:
 
 def _component(kind: str, partial: bool) -> Schema:
     """A name, or a mapping with `use`. A `partial` one changes another, so it may lack any key."""
-    classes = {name: entry.component for name, entry in sorted(registry.entries(kind).items())}
+    classes = components(KINDS[kind])
     names = {name: {"const": name, "description": doc_of(cls)} for name, cls in classes.items()}
     bare = [names[name] for name, cls in classes.items() if partial or not _required(cls)]
     mapping: Schema = {"type": "object", "properties": {"use": _any_of(list(names.values()))}}

@@ -77,6 +77,13 @@ class Image:
         return self.axes[-1] in "SC"
 
     @property
+    def channel_choices(self) -> tuple[int | str, ...]:
+        """What `channel=` takes: the stored channels, and those computed from colour."""
+        if self.axes[-1] == "S":
+            return (*(self.channel_names or COLOURS), *COMPUTED)
+        return self.channel_names or tuple(range(self.pixels.shape[-1] * self.has_channels))
+
+    @property
     def shape(self) -> tuple[int, ...]:
         """The shape of a mask of this image."""
         return self.pixels.shape[:-1] if self.has_channels else self.pixels.shape
