@@ -11,7 +11,7 @@ import attrs
 
 from thframe.catalog.describing import components, default_of, doc_of
 from thframe.core.file_format import Reader, Writer
-from thframe.experiment.plan.spec import Experiment
+from thframe.experiment.plan.spec import TUNED, Experiment, Tuning
 from thframe.recipe import Recipe, shipped_recipes
 from thframe.recipe.annotations import (
     fixed_length,
@@ -76,12 +76,25 @@ def _recipe_name() -> Schema:
 
 
 def _experiment() -> Schema:
-    in_place = _recipe(name={"description": "What tables call it.", "type": ["string", "number"]})
+    name = {"description": "What tables call it.", "type": ["string", "number"]}
+    tuning: Schema = _record(Tuning, False, {}) | {"type": ["object", "null"]}
+    tuning["properties"]["start"]["anyOf"] = [
+        _recipe_name(),
+        _reference("recipe"),
+        {"type": "null"},
+    ]
+    tuned = {"properties": {"name": name, "tune": tuning}, "additionalProperties": False}
+    in_place = {
+        "type": "object",
+        "if": {"required": ["tune"]},
+        "then": tuned,
+        "else": _recipe(name=name),
+    }
     slots = {
         field.name: _one_or_many(_type(field.type, partial=True)) for field in fields_of(Recipe)
     }
     keys = {
-        "recipes": _one_or_many({"anyOf": [_recipe_name(), in_place]}),
+        "recipes": _one_or_many({"anyOf": [_recipe_name(), {"const": TUNED}, in_place]}),
         "vary": {"type": ["object", "null"], "properties": slots},
     }
     schema = _record(Experiment, False, {})

@@ -50,6 +50,8 @@ def experiment_command(file: str | None, output: Path | None, **options: Any) ->
     with expecting_calls(CALLS_ON_ARRAYS):  # an experiment is a long loop
         results = run_experiment(file, output, **options)
     _print_ranking(results)
+    if results.plan.tuned:
+        click.echo("No recipe was scored on the images that were tuned on.", err=True)
     for count, row in results.failures()[:MOST_ERRORS]:
         example = f"{row['image']} with {row['recipe']}"
         click.echo(

@@ -51,8 +51,8 @@ class Ranking:
 
     def __init__(self, plan: Plan, items: list[DatasetItem], group: Group, records: Array) -> None:
         self.items, self.group, self.records = items, group, records
-        self.variants = [plan.variants[member] for member in group.members]
         self.dataset, self.classes = items[0].dataset, group.classes
+        self.variants = [plan.variants[member].on(self.dataset) for member in group.members]
         self.standings = [self._standing(metric) for metric in plan.metrics]
         self.statuses = self.gather(lambda record: record.status, "U12")
         #: The standing that orders the recipes: the first with a value, if any can be compared.

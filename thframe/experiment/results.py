@@ -20,6 +20,7 @@ from thframe.experiment.ranking import Ranking, rank_recipes
 from thframe.experiment.report.summary import summary_as_latex
 from thframe.experiment.runs import journal
 from thframe.experiment.runs.record import RunRecord
+from thframe.experiment.runs.tuning import TUNED, store
 from thframe.experiment.seeds import OverSeeds, over_seeds
 from thframe.io.atomic import whole_file, writing
 from thframe.io.spreadsheet import write_csv
@@ -98,7 +99,7 @@ class Results:
             {i.foreground for i in plan.items},
             {v.recipe.foreground for v in plan.variants},
         )
-        finds_sides = "auto" in given or (None in given and "auto" in own)
+        finds_sides = "auto" in given or (None in given and "auto" in own) or plan.tuned
         side = "side" if "foreground" in unvaried else "foreground"
         runs = itertools.product(plan.items, plan.variants, plan.seeds)
         for (item, variant, seed), record in zip(runs, self.records, strict=True):
@@ -135,6 +136,10 @@ class Results:
     def write(self, folder: OutputFolder) -> None:
         from thframe.experiment.report.page import report_html
 
+        for tuned in self.plan.tuned:
+            store(tuned, folder)
+        current = {tuned.file for tuned in self.plan.tuned}
+        stale = [n for n in folder["files"] if n.startswith(f"{TUNED}/") and n not in current]
         staged = {name: folder.stage() for name in FILES}
         _write_rows(staged["runs.csv"], self.iter_runs())
         _write_rows(staged["summary.csv"], self.summary)
@@ -144,7 +149,7 @@ class Results:
         _write_text(staged["report.html"], report_html(self))
         all_failed = self.failed == self.plan.runs
         paper = self._stage_paper(folder) if self.plan.spec.paper and not all_failed else {}
-        folder.publish({**staged, **paper}, keep_old=all_failed)
+        folder.publish({**dict.fromkeys(stale), **staged, **paper}, keep_old=all_failed)
 
     def _stage_paper(self, folder: OutputFolder) -> dict[str, Path | None]:
         """Return the paper's files, and None for those of an earlier paper that it lacks."""

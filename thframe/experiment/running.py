@@ -4,7 +4,7 @@ import itertools
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +19,11 @@ from thframe.experiment.runs.fingerprints import item_digests, method_digests
 from thframe.experiment.runs.jobs import SeedsJob, kept_open, work
 from thframe.experiment.runs.journal import RunJournal
 from thframe.experiment.runs.record import RunRecord
+from thframe.experiment.runs.tuning import with_tuned_recipes
 from thframe.experiment.runs.upgrading import is_outdated, upgraded
 from thframe.io.progress import progress as progress_bar
 from thframe.outputs.folder import OutputFolder
+from thframe.recipe import Recipe
 from thframe.workers.dispatch import Dispatcher
 from thframe.workers.pools import open_pool
 
@@ -68,19 +70,21 @@ def run_experiment(
         return _run(plan, None, workers, scheduler, progress)
     check_folder(Path(output), overwrite)
     with OutputFolder(Path(output), overwrite) as folder:
-        results = _run(plan, RunJournal(folder.path), workers, scheduler, progress)
+        results = _run(plan, folder, workers, scheduler, progress)
         results.write(folder)
     return results
 
 
 def _run(
     plan: Plan,
-    journal: RunJournal | None,
+    folder: OutputFolder | None,
     workers: int | None,
     scheduler: str | None,
     progress: bool,
 ) -> Results:
-    ledger = _Ledger(plan, journal)
+    if plan.training:
+        plan = with_tuned_recipes(plan, folder, progress)
+    ledger = _Ledger(plan, RunJournal(folder.path) if folder else None)
     if jobs := ledger.missing_jobs():
         missing = plan.runs - ledger.reused
         workers = workers or min(cores(), missing)
@@ -97,6 +101,12 @@ def _run(
     return Results(plan, ledger.records(), ledger.reused)
 
 
+def _method_keys(plan: Plan, dataset: str) -> list[str]:
+    """A tuned recipe has a key of its own, as it alone ignores the data set's foreground."""
+    digests = method_digests([v.on(dataset).recipe for v in plan.variants], plan.metrics)
+    return [d + "-tuned" * bool(v.tuned) for d, v in zip(digests, plan.variants, strict=True)]
+
+
 class _Ledger:
     """The runs that are known, for each cell: one item with one variant."""
 
@@ -107,8 +117,9 @@ class _Ledger:
         self.reused = 0
         if journal:
             self._digests = item_digests(plan.items)
-            methods = method_digests([variant.recipe for variant in plan.variants], plan.metrics)
-            self._keys = [f"{item}-{method}" for item in self._digests for method in methods]
+            methods = cache(partial(_method_keys, plan))
+            pairs = zip(plan.items, self._digests, strict=True)
+            self._keys = [f"{key}-{m}" for item, key in pairs for m in methods(item.dataset)]
             stored = journal.open(set(self._keys))
             self._open = lru_cache(maxsize=1)(DatasetItem.open)
             for cell, key in enumerate(self._keys):
@@ -121,14 +132,14 @@ class _Ledger:
         """Return a cell's stored runs with today's scores, but for those that must be run again."""
         row, column = divmod(cell, len(self._plan.variants))
         item, metrics = self._plan.items[row], self._plan.metrics
-        recipe = self._plan.variants[column].recipe
+        recipe = self._plan.variants[column].recipe_for(item)
         kept, renewed = [], []
         for record in {record.seed: record for record in stored}.values():
             if not is_outdated(record, recipe, metrics):
                 kept.append(record)
                 continue
             with suppress(Exception):  # the new run will meet the fault, and report it
-                if new := upgraded(record, item.adapted(recipe), self._open(item), metrics):
+                if new := upgraded(record, recipe, self._open(item), metrics):
                     renewed.append(new)
         if renewed:
             journal.append([(self._keys[cell], renewed)])
@@ -156,11 +167,14 @@ class _Ledger:
 
     def missing_jobs(self) -> list[SeedsJob]:
         plan, jobs = self._plan, []
+        adapted: dict[tuple[str, str], Recipe] = {}  # shared, so that each is made and sent once
         pairs = itertools.product(zip(plan.items, self._digests, strict=True), plan.variants)
         for cell, ((item, digest), variant) in enumerate(pairs):
             known = self._cells[cell]
             if seeds := [seed for seed in plan.seeds if seed not in known] if known else plan.seeds:
-                jobs.append(SeedsJob(cell, item, digest, variant.recipe, seeds, bool(known)))
+                recipe = adapted.get(key := (item.dataset, variant.name))
+                recipe = recipe or adapted.setdefault(key, variant.recipe_for(item))
+                jobs.append(SeedsJob(cell, item, digest, recipe, seeds, bool(known)))
         return jobs
 
     def records(self) -> list[RunRecord]:

@@ -1,12 +1,11 @@
 """A paper's files: each table and figure on its own, and one document that includes them all."""
 
 import itertools
-import re
-import unicodedata
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from thframe.core.errors import ThframeError
+from thframe.experiment.file_names import unique_stem
 from thframe.experiment.overall import Overall
 from thframe.experiment.paper import plots, tables
 from thframe.experiment.plan.groups import criterion_text
@@ -23,7 +22,6 @@ from thframe.outputs.folder import MARK
 
 IMAGES_IN_FIGURE = 4
 LONGEST_SIDE = 2000  # pixels; 300 to the inch across a page
-LONGEST_NAME = 80
 #: A table that is a little too wide shrinks to fit, here or in a manuscript.
 PAGE = Page(
     540, 62, "table*", (r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{", "}")
@@ -49,7 +47,12 @@ def paper_files(
     """Yield each file's name and content, `paper.tex` last."""
     paper = _Paper({ranking: each for ranking, each in figures.items() if each})
     paper.lines += [rf"\section*{{{escape(plan.name)}}}", escape(plan.spec.description), ""]
-    rivals = {tuple(ranking.group.labels): ranking for ranking in figures}
+    for variant in plan.variants:
+        for dataset, tuned in variant.tuned.items():
+            images = escape(", ".join(tuned.images))
+            sentence = f"On {escape(dataset)}, {escape(variant.name)} was tuned on {images}."
+            paper.lines += [rf"{sentence} No recipe is scored on those images.\par\medskip", ""]
+    rivals = {(*r.group.labels, r.dataset * bool(plan.tuned)): r for r in figures}
     for table in filter(None, map(tables.settings, rivals.values())):
         yield paper.table("settings", table)
     for pool in pools:
@@ -133,7 +136,7 @@ class _Paper:
             best = self.figures[ranking][0].best_run[image, reference]
             if (record := ranking.records[image, reference, best]).failed:
                 return []
-            recipe = item.adapted(ranking.variants[reference].recipe)
+            recipe = ranking.variants[reference].recipe_for(item)
             try:
                 original, quantised = original_and_quantised(recipe, self._open(item), record)
             except ThframeError:  # a histogram, or a file that has gone since
@@ -159,12 +162,7 @@ class _Paper:
         ]
 
     def _unique(self, title: str) -> str:
-        """Return a name that LaTeX and every file system take, and that no other file has."""
-        words = re.findall("[a-z0-9]+", unicodedata.normalize("NFKD", title).lower())
-        stem = "-".join(words)[-LONGEST_NAME:].lstrip("-") or "image"
-        names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
-        self._names.add(name := next(name for name in names if name not in self._names))
-        return name
+        return unique_stem(title, self._names)
 
 
 def _title(ranking: Ranking, with_classes: bool = True) -> str:

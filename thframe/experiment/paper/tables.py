@@ -35,6 +35,8 @@ def settings(ranking: Ranking) -> Table | None:
             caption = "Settings. The whole budget is spent, whatever the patience."
         if optimizer:
             rows.append([escape(label), escape(as_text(optimizer))])
+    if any(variant.tuned for variant in ranking.variants):
+        caption = f"{escape(ranking.dataset)}. {caption}"
     header = ["Recipe", "Optimizer"]
     return Table(caption, header, [("", rows)], text_columns=2, widest=400) if rows else None
 

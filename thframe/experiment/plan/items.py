@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from thframe.batch.pairs import common_folder, find_files, find_masks
 from thframe.core.arrays import Array
-from thframe.core.errors import InputError, RecipeError
+from thframe.core.errors import InputError, RecipeError, ThframeError
 from thframe.core.histogram import Histogram
 from thframe.core.image import Image
 from thframe.core.selection import Foreground
@@ -58,6 +59,15 @@ class DatasetItem(NamedTuple):
         example.channels = {name: Example(one.load(), truth) for name, one in channels.items()}
         return example
 
+    def has_object(self) -> bool:
+        """Say whether its truth has one, without reading the image."""
+        from thframe.io.reading import read_truth
+
+        try:
+            return bool(read_truth(self.mask).any()) if self.mask else isinstance(self.source, int)
+        except ThframeError:  # its runs will meet the fault, and report it
+            return False
+
     def adapted(self, recipe: Recipe) -> Recipe:
         """Return a recipe with the data set's foreground, if that has one."""
         if (foreground := self.foreground or recipe.foreground) == recipe.foreground:
@@ -93,6 +103,11 @@ def list_items(dataset: Dataset, folder: Path) -> list[DatasetItem]:
     settings = dataset.foreground, dataset.channel, dataset.ignore, dataset.pixel_size
     per = dataset.per if dataset.per == "channel" else None
     return [DatasetItem(name, item, data, mask, *settings, per) for item, data, mask in sources]
+
+
+def evenly_spread(items: Sequence[DatasetItem], most: int) -> list[DatasetItem]:
+    count = min(len(items), most)
+    return [items[n * (len(items) - 1) // max(count - 1, 1)] for n in range(count)]
 
 
 def _read_truth(path: Path, data: Image | Histogram) -> Array:

@@ -15,7 +15,9 @@ from thframe.experiment.plan.groups import Group, list_groups
 from thframe.experiment.plan.items import DatasetItem, list_items
 from thframe.experiment.plan.mistakes import at
 from thframe.experiment.plan.spec import MAX_RUNS, Dataset, Experiment, Per
-from thframe.experiment.plan.variants import Variant, dotted, list_variants
+from thframe.experiment.plan.training import training_items
+from thframe.experiment.plan.variants import TunedRecipe, Variant, dotted, list_variants
+from thframe.metrics.optimality import Optimality
 from thframe.optimizers.full_budget import FullBudget
 from thframe.recipe import Recipe, load_recipe
 from thframe.recipe.document import Items, Table, place_of, read_document
@@ -38,7 +40,10 @@ _SUPPLIERS = {"truth": "masks", "pixels": "images", "crossings": "mixtures"}
 
 @attrs.frozen(eq=False)
 class Plan:
-    """A checked experiment: every item is run with every variant and every seed."""
+    """A checked experiment: every item is run with every variant and every seed.
+
+    `training` has the images that are tuned on, by data set and count. They are not in `items`.
+    """
 
     name: str
     spec: Experiment
@@ -48,10 +53,20 @@ class Plan:
     seeds: Sequence[int]
     metrics: tuple[Metric, ...]
     groups: list[Group]
+    training: Mapping[str, Mapping[int, list[DatasetItem]]]
 
     @property
     def runs(self) -> int:
         return len(self.items) * len(self.variants) * len(self.seeds)
+
+    def training_for(self, variant: Variant) -> dict[str, list[DatasetItem]]:
+        if variant.tuning is None:
+            return {}
+        return {name: chosen[variant.tuning.images] for name, chosen in self.training.items()}
+
+    @property
+    def tuned(self) -> list[TunedRecipe]:
+        return [tuned for variant in self.variants for tuned in variant.tuned.values()]
 
 
 @cache
@@ -87,16 +102,22 @@ def load_experiment(
     if recipes and not all(isinstance(recipe, str | Mapping) for recipe, _ in recipes):
         document["recipes"] = _as_plain(recipes)
     spec = structure(document, Experiment, file)
-    items = _list_all(spec, [place for _, place in _entries(document, "data", file)], folder)
     variants = list_variants(recipes, spec.vary or {}, folder, file)
+    counts = {variant.tuning.images for variant in variants if variant.tuning}
+    places = [place for _, place in _entries(document, "data", file)]
+    items, training = _list_all(spec, places, folder, counts)
     if spec.budget:
         variants = [_within(variant, spec.budget, spec.equal_budget) for variant in variants]
     seeds = range(spec.seeds) if isinstance(spec.seeds, int) else spec.seeds
     metrics = _metrics(spec, variants)
-    by_criterion = spec.paper or any(metric.name == "fitness" for metric in metrics)
+    with at(place_of(document, "recipes") or file, "recipes"):
+        variants = [_tuned_for(variant, metrics[0]) for variant in variants]
+    # Against true masks, every recipe is a rival of every other, whatever its criterion.
+    is_fitness_paper = spec.paper and metrics[0].needs != "truth"
+    by_criterion = is_fitness_paper or any(metric.name == "fitness" for metric in metrics)
     with at(place_of(document, "reference") or file, "reference"):
         groups = list_groups(variants, by_criterion, spec.reference)
-    plan = Plan(Path(file).stem, spec, folder, items, variants, seeds, metrics, groups)
+    plan = Plan(Path(file).stem, spec, folder, items, variants, seeds, metrics, groups, training)
     _check(plan, document, file)
     return plan
 
@@ -158,14 +179,33 @@ def _own_data(
     return [merge(dataset, given) if given else dataset for dataset in datasets]
 
 
-def _list_all(spec: Experiment, places: list[str], folder: Path) -> list[DatasetItem]:
+def _list_all(
+    spec: Experiment, places: list[str], folder: Path, counts: set[int]
+) -> tuple[list[DatasetItem], dict[str, dict[int, list[DatasetItem]]]]:
+    """Return the inputs to score, and those to tune on."""
     items: dict[str, list[DatasetItem]] = {}
+    training = {}
     for dataset, place in zip(spec.data, places, strict=True):
         with at(place, "data"):
             found = list_items(dataset, folder)
             if items.setdefault(name := found[0].dataset, found) is not found:
                 raise RecipeError(f"two data sets are called {name!r}; give each a `name`")
-    return [item for found in items.values() for item in found]
+            if chosen := training_items(dataset, found, counts):
+                training[name], taken = chosen, set[DatasetItem]().union(*chosen.values())
+                items[name] = [item for item in found if item not in taken]
+    return [item for found in items.values() for item in found], training
+
+
+def _tuned_for(variant: Variant, metric: Metric) -> Variant:
+    if variant.tuning is None:
+        return variant
+    metric = variant.tuning.metric or metric
+    # These have no value without a mixture or one criterion, or none that a seed fixes.
+    if metric.needs == "crossings" or isinstance(metric, Optimality) or metric.name == "time":
+        raise RecipeError(
+            f"{variant.name!r} cannot be tuned for {metric.name}; give `tune` a `metric` like dice"
+        )
+    return variant._replace(tuning=attrs.evolve(variant.tuning, metric=metric))
 
 
 def _within(variant: Variant, budget: int, is_equal: bool) -> Variant:

@@ -7,6 +7,7 @@ from typing import Any
 from thframe import __version__
 from thframe.batch.pairs import absolute
 from thframe.experiment.plan.loading import Plan
+from thframe.experiment.plan.variants import Variant
 from thframe.recipe.document import dump
 from thframe.recipe.structure import unstructure
 
@@ -26,7 +27,7 @@ def methods_yaml(plan: Plan) -> str:
     """Return all but the data, whose paths do not belong in a report that is passed on."""
     return dump(
         {
-            "recipes": [{"name": v.name, **v.recipe.to_dict()} for v in plan.variants],
+            "recipes": [{"name": v.name, **_resolved_recipe(v)} for v in plan.variants],
             "seeds": unstructure(plan.spec.seeds),
             "metrics": unstructure(plan.metrics),
             **{key: value for key in ("paper", "reference") if (value := getattr(plan.spec, key))},
@@ -35,9 +36,17 @@ def methods_yaml(plan: Plan) -> str:
     )
 
 
+def _resolved_recipe(variant: Variant) -> dict[str, Any]:
+    if variant.tuning is None:
+        return variant.recipe.to_dict()
+    start = variant.recipe.to_dict() if variant.tuning.start else None
+    return {"tune": unstructure(variant.tuning) | {"start": start}}
+
+
 def _versions(plan: Plan) -> dict[str, str]:
     """Return the versions of thframe, of what it computes with, and of the plugins in use."""
-    components = [*plan.metrics, *(c for v in plan.variants for c in v.recipe.components())]
+    recipes = [variant.recipe for variant in plan.variants] + [one.recipe for one in plan.tuned]
+    components = [*plan.metrics, *(c for recipe in recipes for c in recipe.components())]
     modules = {type(c).__module__.partition(".")[0] for c in components} - {"thframe"}
     packages = metadata.packages_distributions() if modules else {}
     names = [*LIBRARIES, *sorted(name for module in modules for name in packages.get(module, ()))]

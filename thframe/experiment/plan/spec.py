@@ -13,6 +13,7 @@ from thframe.core.units import parse_pixel_size
 from thframe.recipe.structure import Fault
 
 MAX_RUNS = 5_000_000
+TUNED = "tuned"  # among the recipes, short for {tune: {}}
 SOURCES = ("images", "histograms", "mixtures", "samples")
 
 Per = Literal["file", "channel"]
@@ -88,13 +89,23 @@ class Dataset:
 
 
 @attrs.frozen(kw_only=True)
+class Tuning:
+    """How a recipe is tuned on each data set. No recipe is scored on the images that it takes."""
+
+    images: int = option(5, "How many, evenly spread over those with an object.", minimum=1)
+    start: str | Mapping[str, Any] | None = option(None, "A recipe that keeps its steps.")
+    metric: Metric | None = option(None, "What to make better; by default the experiment's first.")
+    seed: int = option(0, "Fixes the search.", minimum=0)
+
+
+@attrs.frozen(kw_only=True)
 class Experiment:
     """Data × recipes × seeds."""
 
     description: str = option("", "One line, shown on the report.")
     data: tuple[Dataset, ...] = attrs.field(metadata={"doc": "The data sets."})
     recipes: tuple[str | Mapping[str, Any], ...] = attrs.field(
-        metadata={"doc": "Names, paths, or recipes written in place with an optional `name`."}
+        metadata={"doc": "Names, paths, `tuned`, or recipes written in place, perhaps with a name."}
     )
     vary: Mapping[str, Any] | None = option(
         None, "Values to try for a slot or a dotted option, in each recipe that has it."

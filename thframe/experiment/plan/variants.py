@@ -3,26 +3,52 @@
 import itertools
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from thframe.core.errors import RecipeError, suggest
+from thframe.experiment.plan.items import DatasetItem
 from thframe.experiment.plan.mistakes import at
+from thframe.experiment.plan.spec import TUNED, Tuning
 from thframe.recipe import Recipe, RecipeSource, load_recipe
 from thframe.recipe.document import Table, place_of
+from thframe.recipe.loading import DEFAULT_RECIPE
 from thframe.recipe.merging import COMPONENT_KEY, merge, option_name
-from thframe.recipe.structure import unstructure
+from thframe.recipe.structure import structure, unstructure
 
 MAX_VARIANTS = 1000
 
 
+class TunedRecipe(NamedTuple):
+    """What tuning found on some `images`. `digest` is of all that it depended on."""
+
+    recipe: Recipe
+    text: str
+    notes: Sequence[str]
+    images: Sequence[str]
+    file: str
+    digest: str
+
+
 class Variant(NamedTuple):
-    """A recipe, its name in the tables, and the text of each value that `vary` gave it."""
+    """A recipe, its name in the tables, and the text of each value that `vary` gave it.
+
+    With `tuning`, `recipe` is only the start, and `tuned` gains a recipe for each data set.
+    """
 
     name: str
     recipe: Recipe
     varied: dict[str, str]
+    tuning: Tuning | None = None
+    tuned: Mapping[str, TunedRecipe] = {}
+
+    def on(self, dataset: str) -> "Variant":
+        return self._replace(recipe=self.tuned[dataset].recipe) if self.tuned else self
+
+    def recipe_for(self, item: DatasetItem) -> Recipe:
+        """Return what is run. A tuned recipe keeps its side, on which its numbers depend."""
+        return self.tuned[item.dataset].recipe if self.tuned else item.adapted(self.recipe)
 
 
 class _Axis(NamedTuple):
@@ -67,19 +93,32 @@ def list_variants(
 def _load(sources: list[tuple[RecipeSource, str]], folder: Path) -> list[Variant]:
     variants: dict[str, Variant] = {}
     for source, place in sources:
-        name = None
+        name, tuning = None, None
+        source = {"tune": {}} if source == TUNED else source
         if isinstance(source, Mapping):
             source = merge({}, source)
             name = source.pop("name", None)
         with at(place, "recipes"):
+            if isinstance(source, Mapping) and "tune" in source:
+                tuning, name = _tuning(source, place), TUNED if name is None else name
+                source = tuning.start or DEFAULT_RECIPE
             recipe = load_recipe(source, folder=folder)
             if name is None:
                 names = _names_for(source, recipe)
                 name = next((name for name in names if name not in variants), names[-1])
             if (name := str(name)) in variants:
                 raise RecipeError(f"two recipes are called {name!r}; give one a `name` of its own")
-        variants[name] = Variant(name, recipe, {})
+        variants[name] = Variant(name, recipe, {}, tuning)
     return list(variants.values())
+
+
+def _tuning(entry: Mapping[str, Any], place: str) -> Tuning:
+    if other := next((key for key in entry if key != "tune"), None):
+        raise RecipeError(f"only `name` goes beside `tune`; put {other!r} in its `start`")
+    given = {} if entry["tune"] is None else entry["tune"]
+    if isinstance(given, Mapping) and isinstance(start := given.get("start"), Recipe):
+        given = {**given, "start": start.to_dict()}
+    return structure(given, Tuning, place)
 
 
 def _names_for(source: RecipeSource, recipe: Recipe) -> list[str]:
@@ -101,13 +140,13 @@ def _check(axis: _Axis, variants: list[Variant]) -> None:
     texts = [as_text(value) for value in axis.values]
     if not texts or len(set(texts)) < len(texts):
         raise RecipeError("list one value or more, each once")
-    known = {key for variant in variants for key in _keys(variant.recipe.to_dict())}
+    known = {key for variant in variants for key in _variable(variant)}
     if option_name(axis.key) not in known:
         raise RecipeError(f"none of the recipes has this; {suggest(axis.key, known)}")
 
 
 def _multiply(variant: Variant, axes: list[_Axis]) -> Iterator[Variant]:
-    known = set(_keys(variant.recipe.to_dict()))
+    known = _variable(variant)
     axes = [axis for axis in axes if option_name(axis.key) in known]
     if not axes:
         yield variant
@@ -125,6 +164,11 @@ def _multiply(variant: Variant, axes: list[_Axis]) -> Iterator[Variant]:
         except RecipeError as error:
             raise RecipeError(f"{error} (in {name})") from None
         yield Variant(name, recipe, variant.varied | varied)
+
+
+def _variable(variant: Variant) -> set[str]:
+    """Return the keys that `vary` can set. Those of a tuned recipe are the search's to choose."""
+    return set() if variant.tuning else set(_keys(variant.recipe.to_dict()))
 
 
 def _keys(data: Any, prefix: str = "") -> Iterator[str]:

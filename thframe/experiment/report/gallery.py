@@ -46,7 +46,7 @@ def worst_pictures(ranking: Ranking, variants: list[int], most: int) -> dict[int
         record = ranking.records[image, variant, np.nanargmax(by_seed[image, variant])]
         drawing = b"", ""
         with suppress(Exception):  # the tables stand even if a file has gone since
-            recipe = item.adapted(ranking.variants[variant].recipe)
+            recipe = ranking.variants[variant].recipe_for(item)
             drawing = _draw(recipe, open_item(item), record, with_truth=metric.needs == "truth")
         pictures[image, variant] = Picture(item.name, record.scores[metric.name], record, *drawing)
     return {v: [pictures[image, v] for image in images] for v, images in worst.items() if images}

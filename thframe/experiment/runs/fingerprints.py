@@ -12,6 +12,7 @@ from thframe.core.component import Component
 from thframe.core.metric import Metric
 from thframe.core.threads import ITEMS_PER_THREAD, map_slices
 from thframe.experiment.plan.items import DatasetItem
+from thframe.experiment.plan.variants import Variant
 from thframe.io.detection import split_number
 from thframe.outputs.digests import code_digest, digest, foreign_classes, input_digest
 from thframe.recipe import Recipe
@@ -53,6 +54,15 @@ def method_digests(recipes: Sequence[Recipe], metrics: Sequence[Metric]) -> list
         _digest(shared, recipe.to_dict() | {"description": ""}, code_of(recipe.components()))
         for recipe in recipes
     ]
+
+
+def tuning_digest(variant: Variant, items: Sequence[DatasetItem]) -> str:
+    """Digest the images that a variant is tuned on, and how."""
+    tuning = variant.tuning
+    assert tuning
+    assert tuning.metric
+    method = method_digests([variant.recipe], [tuning.metric])
+    return _digest(item_digests(items), method, bool(tuning.start), tuning.seed)
 
 
 def _digest(*parts: object) -> str:

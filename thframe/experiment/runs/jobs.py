@@ -66,7 +66,7 @@ def work(
         opened = time.monotonic()
         deadline = max(deadline, opened + WORK_PER_OPENING * (opened - start) - SLICE_SECONDS)
         for job in same_input:
-            scorer = scorer_for(item.adapted(job.recipe), example, metrics)
+            scorer = scorer_for(job.recipe, example, metrics)
             finished.append(_run_seeds(scorer, job.seeds, deadline))
             if time.monotonic() > deadline:
                 return finished

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 import attrs
 
 from thframe.core.errors import RecipeError
-from thframe.experiment.plan.items import DatasetItem
+from thframe.experiment.plan.items import DatasetItem, evenly_spread
 from thframe.experiment.plan.loading import Plan
+from thframe.experiment.plan.mistakes import at
 from thframe.experiment.plan.variants import Variant
 from thframe.experiment.runs.jobs import run_seed, scorer_for
+from thframe.experiment.runs.tuning import open_training
 from thframe.recipe import Recipe
 from thframe.workers.runner import message_of
 
@@ -18,14 +20,20 @@ BUDGET = 200
 
 
 def rehearse(plan: Plan, file: str) -> None:
-    """Raise `RecipeError` if a recipe fails on each of some evenly spread inputs of a data set."""
+    """Raise `RecipeError` if a recipe fails on each of some evenly spread inputs of a data set.
+
+    Nothing is tuned, but the images to tune on must open.
+    """
+    ready = [variant for variant in plan.variants if not variant.tuning]
     for dataset, members in itertools.groupby(plan.items, lambda item: item.dataset):
         items = list(members)
-        count = min(len(items), MOST_INPUTS)
-        tried = [items[n * (len(items) - 1) // max(count - 1, 1)] for n in range(count)]
-        failing = _failures(plan, plan.variants, tried[0])
+        for chosen in plan.training.get(dataset, {}).values():
+            with at(file, f"tuning on {dataset!r}"):
+                open_training(chosen)
+        count = len(tried := evenly_spread(items, MOST_INPUTS))
+        failing = _failures(plan, ready, tried[0])
         for item in tried[1:]:
-            again = _failures(plan, [v for v in plan.variants if v.name in failing], item)
+            again = _failures(plan, [v for v in ready if v.name in failing], item)
             failing = {name: failing[name] for name in again}
         if failing:
             name, error = next(iter(failing.items()))
@@ -46,7 +54,7 @@ def _failures(plan: Plan, variants: Sequence[Variant], item: DatasetItem) -> dic
         return {variant.name: message_of(error) for variant in variants}
     errors = {}
     for variant in variants:
-        for recipe in _attempts(item.adapted(variant.recipe)):
+        for recipe in _attempts(variant.recipe_for(item)):
             record = run_seed(scorer_for(recipe, example, plan.metrics), plan.seeds[0])
             if not record.failed:
                 break

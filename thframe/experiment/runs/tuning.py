@@ -1,0 +1,97 @@
+"""Tune an experiment's recipes on each data set, unless its folder already holds the outcome."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import attrs
+
+from thframe.core.errors import InputError, RecipeError, ThframeError
+from thframe.experiment.file_names import unique_stem
+from thframe.experiment.plan.items import DatasetItem
+from thframe.experiment.plan.loading import Plan
+from thframe.experiment.plan.variants import TunedRecipe, Variant
+from thframe.experiment.runs.fingerprints import tuning_digest
+from thframe.io.progress import progress as progress_bar
+from thframe.outputs.folder import OutputFolder
+from thframe.recipe import Recipe, load_recipe
+from thframe.recipe.document import parse
+from thframe.workers.scoring import Example
+
+TUNED = "tuned"  # the recipes' folder, and their section of the output folder's journal
+
+
+def with_tuned_recipes(plan: Plan, folder: OutputFolder | None, progress: bool) -> Plan:
+    """Return the plan with each data set's tuned recipes, which are stored as they are found."""
+    variants, stems = [], set[str]()
+    count = sum(len(plan.training_for(variant)) for variant in plan.variants)
+    with progress_bar(count * progress, "Tuning") as advance:
+        for variant in plan.variants:
+            tuned = {}
+            for dataset, items in plan.training_for(variant).items():
+                file = f"{TUNED}/{unique_stem(f'{dataset} {variant.name}', stems)}.yaml"
+                tuned[dataset] = _found(variant, items, file, folder)
+                advance()
+            variants.append(variant._replace(tuned=tuned))
+    return attrs.evolve(plan, variants=variants)
+
+
+def store(tuned: TunedRecipe, folder: OutputFolder) -> None:
+    """Write the recipe. The journal has a copy, as the user may edit or move the file."""
+    if tuned.digest not in folder[TUNED]:
+        folder.publish({}, tuned={tuned.digest: {"text": tuned.text, "notes": tuned.notes}})
+    folder.write(tuned.file, tuned.text.encode())
+
+
+def _found(
+    variant: Variant, items: Sequence[DatasetItem], file: str, folder: OutputFolder | None
+) -> TunedRecipe:
+    digest, images = tuning_digest(variant, items), [item.name for item in items]
+    if folder and (stored := folder[TUNED].get(digest)):
+        with suppress(RecipeError):  # it names a plugin that has gone since
+            recipe = load_recipe(parse(stored["text"], file))
+            return TunedRecipe(recipe, stored["text"], stored["notes"], images, file, digest)
+    if folder:
+        folder.prepare(file)  # fail before the search, not after it
+    try:
+        tuned = TunedRecipe(*_tune(variant, items), images, file, digest)
+    except ThframeError as error:
+        where = f"{variant.name!r} cannot be tuned on {items[0].dataset!r}"
+        raise type(error)(f"{where}: {error}") from error
+    if tuning_digest(variant, items) != digest:
+        raise InputError(f"an image or a mask of {items[0].dataset!r} changed; run it again")
+    if folder:
+        store(tuned, folder)
+    return tuned
+
+
+def open_training(items: Sequence[DatasetItem]) -> list[tuple[str, Example]]:
+    """Return each image with its name, or each of its channels if they are thresholded apart."""
+    examples = []
+    for item in items:
+        try:
+            example = item.open()
+        except ThframeError as error:
+            raise InputError(f"{item.name}: {error}") from error
+        examples += [(item.name, one) for one in example.channels.values() or [example]]
+    return examples
+
+
+def _tune(variant: Variant, items: Sequence[DatasetItem]) -> tuple[Recipe, str, list[str]]:
+    from thframe.tuning import tune
+
+    assert variant.tuning
+    names, examples = zip(*open_training(items), strict=True)
+    tuned = tune(
+        [example.data for example in examples],
+        [one.truth if one.true_objects is None else one.true_objects for one in examples],
+        start=items[0].adapted(variant.recipe) if variant.tuning.start else None,
+        metric=variant.tuning.metric,
+        seed=variant.tuning.seed,
+        full_masks=True,  # as the experiment scores them
+    )
+    if tuned.stopped == "interrupted":
+        raise KeyboardInterrupt
+    # `tune` knows arrays only by their positions.
+    notes = [re.sub(r"\bimage (\d+)", lambda m: names[int(m[1])], note) for note in tuned.notes]
+    return tuned.recipe, tuned.to_yaml(), notes
