@@ -21,7 +21,13 @@ from thframe.objects import watershed
 from thframe.workers.scoring import Example, Scorer
 
 SETS = "bbbc039", "dsb-fluorescence"
-ABLATIONS = {"LEAST_DEPTH": 0, "SIZE_POWER": 0, "SPECK_NECK": 0}
+ABLATIONS = {
+    "SMOOTHINGS": 0,
+    "LEAST_DEPTH": 0.0,
+    "SIZE_POWER": 0.0,
+    "SPECK_NECK": 0.0,
+    "LONG": 99.0,
+}
 
 
 def examples(folder, others):

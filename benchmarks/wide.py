@@ -25,6 +25,7 @@ import tifffile
 import zarr
 from scipy import ndimage
 from skimage import filters, measure, metrics, morphology, segmentation
+from objects_speed import PROPERTIES
 from timing import Work, duration, hardware, print_table, ratio, side_by_side
 
 import thframe
@@ -199,7 +200,6 @@ def outputs() -> None:
         def score(name: str) -> Work:
             return lambda: registry.find(thframe.Metric, name)().score(thframe.Run(**facts))
 
-        columns = ("area", "perimeter", "centroid", "intensity_mean")
         return {
             "`jaccard`": [
                 score("jaccard"),
@@ -224,7 +224,7 @@ def outputs() -> None:
             "GeoJSON": [partial(thframe.to_geojson, found)],
             "Table of regions": [
                 partial(thframe.region_table, found),
-                lambda: measure.regionprops_table(measure.label(found.mask), image, columns),
+                lambda: measure.regionprops_table(measure.label(found.mask), image, PROPERTIES),
             ],
             "Plot": [partial(thframe.plot.as_png, found)],
             "Interval": [partial(thframe.threshold, image, "otsu", interval=0.95)],
