@@ -27,6 +27,7 @@ ABLATIONS = {
     "SIZE_POWER": 0.0,
     "SPECK_NECK": 0.0,
     "LONG": 99.0,
+    "DIMMEST": 0.001,
 }
 
 
@@ -52,6 +53,8 @@ def row(name, recipe, sets, change=nullcontext()):  # noqa: B008
 def rows(sets, with_ablation):
     yield row("`fluorescence`", "fluorescence", sets)
     yield row("`nuclei`", "nuclei", sets)
+    if with_ablation:
+        yield row("`contrast: 0`", {"extends": "nuclei", "objects": {"contrast": 0}}, sets)
     for name, value in ABLATIONS.items() if with_ablation else ():
         yield row(f"`{name} = {value}`", "nuclei", sets, patch.object(watershed, name, value))
 

@@ -15,4 +15,4 @@ refine:
   - {use: remove-weak, edge: 0.4}
   - {use: remove-small, area: 0.11}
   - {use: dilate, radius: 0.016}
-objects: {use: watershed, neck: 0.98}
+objects: {use: watershed, contrast: 0.5}

@@ -22,10 +22,10 @@ def image_of(pixels, axes=None, spacing=None):
     return image.replace(geometry=Geometry(spacing=sizes, unit="um"))
 
 
-def segmented(pixels, objects="connected", axes=None, spacing=None, tiles=None):
+def segmented(pixels, objects="connected", axes=None, spacing=None, tiles=None, **keys):
     image = image_of(pixels, axes, spacing)
     source = in_tiles(image, tiles) if tiles else Source.of(image)
-    return Pipeline(thframe.load_recipe(recipe(objects))).segment(source)
+    return Pipeline(thframe.load_recipe(recipe(objects) | keys)).segment(source)
 
 
 def blobs(seed, shape, sigma=1.5):

@@ -97,21 +97,42 @@ def test_balls_are_split_in_their_real_spacing(direction):
     assert split(balls((27, 80, 80), centres[:1], 10, spacing), spacing).max() == 1
 
 
+@pytest.mark.parametrize("tiles", [None, (50, 60)])
+@pytest.mark.parametrize("side", ["bright", "dark"])
+def test_a_dim_line_parts_objects_that_have_no_neck(side, tiles):
+    contrast = (np.hypot(Y / 25, X / 40) < 1) * (1 - 0.6 * np.exp(-((X / 3) ** 2)))
+    pixels = 0.4 + contrast if side == "bright" else 0.6 - contrast
+    options = {"use": "watershed", "contrast": 0.5}
+    found = [
+        segmented(pixels, each, tiles=tiles, foreground=side).objects
+        for each in ("watershed", options)
+    ]
+    assert [each.max() for each in found] == [1, 2]
+    assert {*found[1][:, :68].flat} & {*found[1][:, 72:].flat} == {0}
+
+
+def test_noise_makes_no_valleys_in_a_faint_object():
+    bright, faint = balls(X.shape, [(40, 70)], 35), balls(X.shape, [(110, 70)], 18)
+    noise = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=X.shape), 2)
+    pixels = 100 * bright + faint * (0.6 + 10 * np.exp(6 * noise).clip(0, 2))
+    assert segmented(pixels, {"use": "watershed", "contrast": 1}).objects.max() == 2
+
+
 def test_objects_that_the_border_cuts_are_split():
     assert split(balls((40, 140), [(-4, 45), (-4, 90)], 27)).max() == 2
 
 
 @pytest.mark.parametrize("mask", [np.ones((9, 9)), np.zeros((9, 9)), [1, 1, 0, 1], [[1]]])
 def test_masks_without_a_shape(mask):
-    np.testing.assert_array_equal(split(mask), ndimage.label(mask)[0])
+    np.testing.assert_array_equal(split(mask, contrast=0.5), ndimage.label(mask)[0])
 
 
 @settings(max_examples=10)
 @given(st.integers(0, 999), st.sampled_from([(90, 100), (14, 40, 40)]), st.integers(12, 40))
 def test_tiles_give_the_same_objects(seed, shape, side):
-    pixels = blobs(seed, shape, 3)
-    tiled = segmented(pixels, "watershed", tiles=(7, side, side + 3)).objects
-    np.testing.assert_array_equal(tiled, split(pixels))
+    pixels, options = blobs(seed, shape, 3), {"use": "watershed", "contrast": side % 2 / 2}
+    tiled = segmented(pixels, options, tiles=(7, side, side + 3)).objects
+    np.testing.assert_array_equal(tiled, segmented(pixels, options).objects)
 
 
 def test_a_sheet_wider_than_any_halo_is_split_as_in_memory(monkeypatch):

@@ -32,10 +32,16 @@ def smooth(
 
 @kernel()
 def climb(
-    heights: Floats, moves: Integers, starts: Integers, stops: Integers, basins: Integers
-) -> tuple[Floats, Floats]:
-    """Number each pixel by the peak that it climbs to. Return each basin's height and size.
+    heights: Floats,
+    weights: Floats,
+    moves: Integers,
+    starts: Integers,
+    stops: Integers,
+    basins: Integers,
+) -> tuple[Floats, Floats, Floats]:
+    """Number each pixel by the peak that it climbs to. Return each basin's peak, size and weight.
 
+    `weights` has one for each pixel of the runs.
     Of equal heights the first in `moves` wins, so that a plateau is not all peaks.
     """
     peaks = [0.0]
@@ -48,7 +54,7 @@ def climb(
             basins[at(pixel)] = -best if moves[best] else len(peaks)
             if not moves[best]:
                 peaks.append(float(highest))
-    sizes = np.zeros(len(peaks))
+    sizes, masses, done = np.zeros(len(peaks)), np.zeros(len(peaks)), 0
     for run in range(len(starts)):
         for pixel in range(starts[run], stops[run]):
             top = pixel
@@ -60,7 +66,9 @@ def climb(
                 basins[at(step)] = own
                 step += move
             sizes[at(own)] += 1
-    return np.array(peaks), sizes
+            masses[at(own)] += weights[at(done)]
+            done += 1
+    return np.array(peaks), sizes, masses
 
 
 @kernel()
@@ -101,24 +109,36 @@ def _root(parents: Integers, basin: int) -> int:
 
 @kernel()
 def merge(
-    peaks: Floats, sizes: Floats, ones: Integers, others: Integers, levels: Floats, rule: "Rule"
+    peaks: Floats,
+    sizes: Floats,
+    masses: Floats,
+    ones: Integers,
+    others: Integers,
+    levels: Floats,
+    rule: "Rule",
 ) -> Integers:
-    """Join basins, pass by pass, unless a neck parts them. Return each one's group.
-
-    A size is the square, or in a volume the cube, of the radius of a round basin as large.
-    """
+    """Join basins, pass by pass, unless a neck parts them. Return each one's group."""
     parents, root = np.arange(len(peaks)), 1 / rule.dimensions
     for n in range(len(levels)):
-        one, other = _root(parents, ones[n]), _root(parents, others[n])
-        if one == other:
+        high, low = _root(parents, ones[n]), _root(parents, others[n])
+        if high == low:
             continue
-        radii = sizes[one] ** root, sizes[other] ** root
-        if_small = max(min(min(radii) / rule.typical_radius, 1) ** rule.power, rule.for_specks)
-        if_long = min(rule.longest * max(peaks[one] / radii[0], peaks[other] / radii[1]), 1)
-        peak = min(peaks[one], peaks[other])
-        if levels[n] >= min(rule.neck * if_small * if_long * peak, peak - rule.least_depth):
-            parents[other], peaks[one] = one, max(peaks[one], peaks[other])
-            sizes[one] += sizes[other]
+        if peaks[high] < peaks[low]:
+            high, low = low, high
+        smallness, roundness = 1.0, 0.0
+        for part in (high, low):
+            radius = (sizes[part] / rule.unit_ball) ** root  # of a round part as large
+            smallness = min(smallness, radius / rule.typical_radius)
+            roundness = max(roundness, peaks[part] * sizes[part] / masses[part] / radius)
+        if_small, if_long = (
+            max(smallness**rule.power, rule.for_specks),
+            min(rule.longest * roundness, 1),
+        )
+        is_deep = levels[n] < peaks[low] - rule.least_depth * masses[low] / sizes[low]
+        if not (is_deep and levels[n] < rule.neck * if_small * if_long * peaks[low]):
+            parents[low] = high
+            sizes[high] += sizes[low]
+            masses[high] += masses[low]
     for basin in range(len(parents)):
         parents[basin] = _root(parents, basin)
     return parents

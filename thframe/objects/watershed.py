@@ -14,16 +14,18 @@ from thframe.core.component import option
 from thframe.core.image import Image
 from thframe.core.objects import Objects
 from thframe.core.runs import Runs
-from thframe.core.sampling import lines
+from thframe.core.sampling import ascending, lines
 from thframe.core.source import Source
-from thframe.core.tiled import Tiled
+from thframe.core.tiled import Tiled, together
 
 CHORD_PIXELS = 1 << 18  # read along each axis for the typical size
+LEVEL_PIXELS = 1 << 16
 SMOOTHINGS = 2  # with the weights 1, 2, 1, which comes near a Gaussian of one pixel
 LEAST_DEPTH = 0.5  # pixels; the steps in the outline of an even band make necks this deep
 SIZE_POWER = 0.4  # the widest neck goes with this power of a small part's radius
 SPECK_NECK = 0.7  # but not under this fraction of the option, or small objects would never part
 LONG = 1.3  # a part is long if a round one of its size would be this many times as wide
+DIMMEST = 0.25  # of the objects' usual contrast; under it, noise and uneven light make no valleys
 
 
 class Rule(NamedTuple):
@@ -35,6 +37,7 @@ class Rule(NamedTuple):
     power: float
     for_specks: float
     longest: float
+    unit_ball: float
     dimensions: int
 
 
@@ -49,7 +52,6 @@ class Watershed(Objects):
     """
 
     name = "watershed"
-    reads_values = False
 
     neck: float = option(
         0.9,
@@ -57,6 +59,16 @@ class Watershed(Objects):
         minimum=0,
         maximum=1,
     )
+    contrast: float = option(
+        0.0,
+        "Weighs distances by this power of the contrast, so that a dim line deepens a neck.",
+        minimum=0,
+        maximum=2,
+    )
+
+    @property
+    def reads_values(self) -> bool:  # type: ignore[override]
+        return self.contrast > 0
 
     def measure_mask(self, mask: Tiled, image: Source) -> Mapping[str, Any]:
         """Take the typical width from the axis along which clumps lengthen the chords least."""
@@ -66,34 +78,41 @@ class Watershed(Objects):
             for axis, size in sizes.items()
             if axis in image.axes
         ]
-        return {"radius": min(chords) / 2}
+        levels = _levels(mask, image) if self.contrast else None
+        return {"radius": min(chords) / 2, "levels": levels}
 
-    def apply(self, mask: Mask, image: Image, radius: float = 1.0, **_: Any) -> Integers:
-        voxel = _voxel(image)
-        basins, peaks, sizes, *passes = _basins(mask, voxel)
-        sizes *= voxel.prod() * 3 / math.pi / (mask.ndim + 1)
+    def apply(self, mask: Mask, image: Image, **measured: Any) -> Integers:
+        voxel, weights = _voxel(image), np.ones(np.count_nonzero(mask), np.float32)
+        if measured["levels"]:
+            background, usual = measured["levels"]
+            contrasts = (image.pixels[mask] - background) / (usual - background)
+            weights[:] = np.maximum(contrasts, DIMMEST) ** self.contrast
+        basins, *graph = _basins(mask, weights, voxel)
         depth, neck = LEAST_DEPTH * voxel.max(), float(self.neck)
-        rule = Rule(neck, depth, radius, SIZE_POWER, SPECK_NECK, LONG, mask.ndim)
-        return kernels("objects.basin").merge(peaks, sizes, *passes, rule).astype(np.int32)[basins]
+        ball, radius = math.pi * (mask.ndim + 1) / 3 / voxel.prod(), measured["radius"]
+        rule = Rule(neck, depth, radius, SIZE_POWER, SPECK_NECK, LONG, ball, mask.ndim)
+        return kernels("objects.basin").merge(*graph, rule).astype(np.int32)[basins]
 
 
-def _basins(mask: Mask, voxel: Floats) -> tuple[Array, ...]:
-    """Return each pixel's basin, each basin's peak and size, and the passes from the highest."""
-    loops, heights = kernels("objects.basin"), np.pad(distances(mask, voxel), 1)
+def _basins(mask: Mask, weights: Floats, voxel: Floats) -> tuple[Array, ...]:
+    """Return each pixel's basin, what `climb` finds of each, and the passes from the highest."""
+    loops, heights = kernels("objects.basin"), distances(mask, voxel)
+    heights[mask] *= weights
+    heights = np.pad(heights, 1)
     runs, basins = Runs.of(np.pad(mask, 1)), np.zeros(heights.shape, np.int32)
     spans = runs.first_pixels(), runs.first_pixels() + runs.lengths
     strides = np.array(heights.strides) // heights.itemsize
-    heights, spare = heights.ravel(), np.empty(runs.lengths.sum(), np.float32)
+    heights, spare = heights.ravel(), np.empty_like(weights)
     for stride, step in [*zip(strides, voxel, strict=True)] * SMOOTHINGS:
         loops.smooth(heights, stride, 0.25 / step**2, *spans, spare)
     moves = np.array([*product((-1, 0, 1), repeat=mask.ndim)]) @ strides
-    peaks, sizes = loops.climb(heights, moves, *spans, basins.ravel())
+    peaks, *sums = loops.climb(heights, weights, moves, *spans, basins.ravel())
     ones, others, levels = loops.passes(
         heights, moves[moves < 0], *spans, basins.ravel(), len(peaks)
     )
     order = np.argsort(-levels, kind="stable")
     inside = basins[(slice(1, -1),) * mask.ndim]
-    return inside, peaks, sizes, ones[order], others[order], levels[order]
+    return inside, peaks, *sums, ones[order], others[order], levels[order]
 
 
 def _voxel(image: Image) -> Floats:
@@ -108,6 +127,15 @@ def distances(mask: Mask, voxel: Floats) -> Floats:
     for axis, step in enumerate(voxel[:-1]):
         transform.across(squares.reshape(math.prod(mask.shape[:axis]), mask.shape[axis], -1), step)
     return np.sqrt(squares, out=squares)
+
+
+def _levels(mask: Tiled, image: Source) -> tuple[float, float] | None:
+    """Return the median of the background and of the objects, if a sample has both apart."""
+    some = lines(together(mask, image.values), -1, LEVEL_PIXELS)
+    inside, values = (np.concatenate(each, axis=None) for each in zip(*some, strict=True))
+    sides = [ascending(values[where]) for where in (~inside, inside)]
+    medians = [float(side[len(side) // 2]) for side in sides if len(side)]
+    return (medians[0], medians[1]) if len(set(medians)) == 2 else None
 
 
 def _median_chord(mask: Tiled, axis: int) -> int:
