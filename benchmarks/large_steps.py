@@ -35,12 +35,16 @@ def write(path, side, recipe, dtype, layout):
             rows = rows + rng.random(rows.shape, np.float32) * np.iinfo(dtype).max / 100
             yield rows.astype(dtype).take(range(side), axis=1, mode="wrap")
 
+    write_bands(path, bands(), side, dtype, layout)
+
+
+def write_bands(path, bands, side, dtype, layout):
     options = {"shape": (side, side), "dtype": dtype, "bigtiff": True}
     if layout == "tiled":
-        tiles = (tile for band in bands() for tile in np.hsplit(band, side // TILE))
+        tiles = (tile for band in bands for tile in np.hsplit(band, side // TILE))
         tifffile.imwrite(path, tiles, tile=(TILE, TILE), **options)
     else:
-        strips = (strip.tobytes() for band in bands() for strip in np.vsplit(band, 8))
+        strips = (strip.tobytes() for band in bands for strip in np.vsplit(band, 8))
         tifffile.imwrite(path, strips, rowsperstrip=TILE // 8, **options)
 
 

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import tifffile
+from large_steps import write_bands
 from large_tiff import TILE, python
 from timing import print_table
 
@@ -33,13 +33,7 @@ def write(path, side, layout):
                 + noise[rng.integers(TILE) :][:TILE]
             )
 
-    options = {"shape": (side, side), "dtype": np.uint16, "bigtiff": True}
-    if layout == "tiled":
-        tiles = (tile for band in bands() for tile in np.hsplit(band, side // TILE))
-        tifffile.imwrite(path, tiles, tile=(TILE, TILE), **options)
-    else:
-        strips = (strip.tobytes() for band in bands() for strip in np.vsplit(band, 8))
-        tifffile.imwrite(path, strips, rowsperstrip=TILE // 8, **options)
+    write_bands(path, bands(), side, np.uint16, layout)
 
 
 def row(case, gigabytes, parent):

@@ -23,9 +23,9 @@ import pydicom
 import SimpleITK
 import tifffile
 import zarr
+from objects_speed import PROPERTIES
 from scipy import ndimage
 from skimage import filters, measure, metrics, morphology, segmentation
-from objects_speed import PROPERTIES
 from timing import Work, duration, hardware, print_table, ratio, side_by_side
 
 import thframe

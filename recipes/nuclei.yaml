@@ -12,7 +12,6 @@ refine:
   - remove-defocused
   - {use: fill-holes, area: 0.3}
   - {use: open, radius: 0.1}
-  - {use: remove-weak, edge: 0.4}
   - {use: remove-small, area: 0.11}
   - {use: dilate, radius: 0.016}
 objects: {use: watershed, contrast: 0.5}

@@ -10,6 +10,7 @@ from scipy import ndimage
 from skimage import measure
 
 import thframe
+from thframe.core.runs import Runs
 from thframe.metrics.objects import ObjectF1
 from thframe.objects.watershed import distances
 from thframe.workers.scoring import Example, Scorer
@@ -33,7 +34,7 @@ def test_distances_are_scipys(seed, shape, sigma):
         np.random.default_rng(seed).uniform(1, 3, len(shape)),
     )
     expected = ndimage.distance_transform_edt(mask, voxel)
-    np.testing.assert_allclose(distances(mask, voxel), expected, 1e-6)
+    np.testing.assert_allclose(distances(Runs.of(mask), voxel), expected, 1e-6)
 
 
 @settings(max_examples=20)
@@ -77,8 +78,8 @@ def test_small_objects_still_part_beside_a_giant():
 
 def test_the_steps_of_an_outline_are_no_necks():
     angles = np.linspace(0, 1.5, 40)
-    ovals = [np.hypot(u / 3.5, v / 6.5)[60:80, 60:80] < 1 for u, v in map(turned, angles)]
-    assert split(np.hstack(ovals), neck=1).max() == len(ovals)
+    rods = [((abs(u) < 2.5) & (abs(v) < 7))[58:82, 58:82] for u, v in map(turned, angles)]
+    assert split(np.hstack(rods), neck=1).max() == len(rods)
 
 
 def test_the_option_is_the_widest_neck():

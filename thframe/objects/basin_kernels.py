@@ -12,6 +12,15 @@ if TYPE_CHECKING:
 
 
 @kernel()
+def weigh(heights: Floats, weights: Floats, starts: Integers, stops: Integers) -> None:
+    done = 0
+    for run in range(len(starts)):
+        for pixel in range(starts[run], stops[run]):
+            heights[at(pixel)] *= weights[at(done)]
+            done += 1
+
+
+@kernel()
 def smooth(
     heights: Floats, move: int, weight: float, starts: Integers, stops: Integers, spare: Floats
 ) -> None:

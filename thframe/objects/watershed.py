@@ -18,8 +18,8 @@ from thframe.core.sampling import ascending, lines
 from thframe.core.source import Source
 from thframe.core.tiled import Tiled, together
 
-CHORD_PIXELS = 1 << 18  # read along each axis for the typical size
-LEVEL_PIXELS = 1 << 16
+CHORD_PIXELS = 1 << 16  # read along each axis for the typical size
+LEVEL_PIXELS = 1 << 15
 SMOOTHINGS = 2  # with the weights 1, 2, 1, which comes near a Gaussian of one pixel
 LEAST_DEPTH = 0.5  # pixels; the steps in the outline of an even band make necks this deep
 SIZE_POWER = 0.4  # the widest neck goes with this power of a small part's radius
@@ -96,13 +96,14 @@ class Watershed(Objects):
 
 def _basins(mask: Mask, weights: Floats, voxel: Floats) -> tuple[Array, ...]:
     """Return each pixel's basin, what `climb` finds of each, and the passes from the highest."""
-    loops, heights = kernels("objects.basin"), distances(mask, voxel)
-    heights[mask] *= weights
-    heights = np.pad(heights, 1)
-    runs, basins = Runs.of(np.pad(mask, 1)), np.zeros(heights.shape, np.int32)
+    loops, runs = kernels("objects.basin"), Runs.of(mask)
+    heights = np.pad(distances(runs, voxel), 1)
+    inside = tuple(slice(1, size + 1) for size in mask.shape)
+    runs, basins = runs.placed(inside, heights.shape), np.zeros(heights.shape, np.int32)
     spans = runs.first_pixels(), runs.first_pixels() + runs.lengths
     strides = np.array(heights.strides) // heights.itemsize
     heights, spare = heights.ravel(), np.empty_like(weights)
+    loops.weigh(heights, weights, *spans)
     for stride, step in [*zip(strides, voxel, strict=True)] * SMOOTHINGS:
         loops.smooth(heights, stride, 0.25 / step**2, *spans, spare)
     moves = np.array([*product((-1, 0, 1), repeat=mask.ndim)]) @ strides
@@ -111,21 +112,20 @@ def _basins(mask: Mask, weights: Floats, voxel: Floats) -> tuple[Array, ...]:
         heights, moves[moves < 0], *spans, basins.ravel(), len(peaks)
     )
     order = np.argsort(-levels, kind="stable")
-    inside = basins[(slice(1, -1),) * mask.ndim]
-    return inside, peaks, *sums, ones[order], others[order], levels[order]
+    return basins[inside], peaks, *sums, ones[order], others[order], levels[order]
 
 
 def _voxel(image: Image) -> Floats:
     return image.voxel / image.voxel.min()
 
 
-def distances(mask: Mask, voxel: Floats) -> Floats:
+def distances(runs: Runs, voxel: Floats) -> Floats:
     """Return each pixel's distance from the background, of which none lies beyond the border."""
-    runs, squares = Runs.of(mask), np.zeros(mask.shape, np.float32)
-    rows, transform = squares.reshape(-1, mask.shape[-1]), kernels("objects.distance")
+    shape, squares = runs.shape, np.zeros(runs.shape, np.float32)
+    rows, transform = squares.reshape(-1, shape[-1]), kernels("objects.distance")
     transform.along_runs(rows, voxel[-1], runs.rows, runs.starts, runs.stops)
     for axis, step in enumerate(voxel[:-1]):
-        transform.across(squares.reshape(math.prod(mask.shape[:axis]), mask.shape[axis], -1), step)
+        transform.across(squares.reshape(math.prod(shape[:axis]), shape[axis], -1), step)
     return np.sqrt(squares, out=squares)
 
 
