@@ -17,7 +17,7 @@ from thframe.recipe.structure import unstructure
 from thframe.tuning import colour, regression
 from thframe.tuning.bank import Bank
 from thframe.tuning.cases import Case, in_folds, small_windows
-from thframe.tuning.choice import Choice, gain
+from thframe.tuning.choice import MARGIN, Choice, gain
 from thframe.tuning.learning import learn
 from thframe.tuning.samples import draw_samples
 from thframe.tuning.space import numbers_of, shrunken, with_numbers
@@ -153,3 +153,13 @@ def test_only_lengths_in_pixels_shrink_with_the_image():
     recipe = thframe.load_recipe({"extends": "otsu", "refine": steps})
     dilate, remove, opening = shrunken(recipe, 3, 0).refine
     assert (dilate.radius, remove.area, opening) == ("2px", "10px", recipe.refine[2])
+
+
+def test_a_small_gain_is_not_worth_leaving_a_shipped_recipe():
+    class Table:
+        cases = tuple(Case("", None, None, fold=fold) for fold in range(3))
+        scores = staticmethod(lambda recipe: np.full(3, recipe))
+
+    choice = Choice(Table, 0.8, MARGIN)
+    assert (choice.offer(0.81), choice.best) == (0.81, 0.8)
+    assert (choice.offer(0.83), choice.offer(0.835), choice.best) == (0.83, 0.835, 0.835)

@@ -117,7 +117,7 @@ def test_any_optimizer_tunes_the_numbers_of_a_start_and_keeps_its_steps(optimize
     tuned = thframe.tune(*several(discs, range(3)), start=start, optimizer=optimizer)
     assert tuned.baselines["start"] < 0.05 < 0.99 < tuned.score
     assert 65 < tuned.recipe.selector.thresholds[0] < 150
-    assert [step.name for step in tuned.recipe.refine] == ["remove-small"]
+    assert tuned.recipe.refine == thframe.load_recipe(start).refine  # its area made no difference
     assert not tuned.recipe.prepare
 
 

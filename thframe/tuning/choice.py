@@ -8,12 +8,16 @@ from thframe.core.arrays import Floats, Mask
 from thframe.recipe import Recipe
 from thframe.tuning.trials import Trials
 
+#: In standard errors; the greater is for the best of dozens of tries, as one is always lucky.
+DOUBT, GREAT_DOUBT = 1.0, 2.0
 #: Scores that differ by less than this fraction are tied, and the simpler recipe stays.
 TIE = 0.002
+#: A shipped recipe guards against much that a few images do not show. Leaving it must gain this.
+MARGIN = 0.02
 
 
-def gain(new: Floats, old: Floats, doubt: float) -> float:
-    """Return the mean gain over the cases, less a tie and `doubt` times its standard error.
+def gain(new: Floats, old: Floats, doubt: float, margin: float = TIE) -> float:
+    """Return the mean gain over the cases, less a margin and `doubt` times its standard error.
 
     With a doubt of 1, a gain on a single case counts for nothing.
     """
@@ -22,20 +26,22 @@ def gain(new: Floats, old: Floats, doubt: float) -> float:
     if not np.isfinite(old).all():
         return math.inf
     error = (new - old).std(ddof=1) / math.sqrt(len(new)) if len(new) > 1 else 0.0
-    return float((new - old).mean() - doubt * error - TIE * abs(old.mean()))
+    return float((new - old).mean() - doubt * error - margin * abs(old.mean()))
 
 
 class Choice:
-    """Recipes are offered from the simplest on. Each takes the lead only by a clear gain."""
+    """Recipes are offered from the simplest on. One leads only if it gains on the leader, and by
+    a `margin` beyond its `doubt` on the first.
+    """
 
-    def __init__(self, trials: Trials, first: Recipe) -> None:
-        self._trials, self._offers = trials, [(first, 0.0)]
+    def __init__(self, trials: Trials, first: Recipe, margin: float = TIE) -> None:
+        self._trials, self._offers, self._margin = trials, [(first, 0.0)], margin
 
     @property
     def best(self) -> Recipe:
         return self._chosen_by(np.ones(len(self._trials.cases), bool))
 
-    def offer(self, recipe: Recipe, doubt: float = 0.5) -> Recipe:
+    def offer(self, recipe: Recipe, doubt: float = DOUBT) -> Recipe:
         self._trials.scores(recipe)  # first, as the search may be stopped in there
         self._offers.append((recipe, doubt))
         return recipe
@@ -48,8 +54,15 @@ class Choice:
         return np.where(np.isfinite(scores), scores, self._trials.scores(self.best))
 
     def _chosen_by(self, cases: Mask) -> Recipe:
-        best, scores = self._offers[0][0], self._trials.scores
+        best = first = self._offers[0][0]
         for recipe, doubt in self._offers[1:]:
-            if gain(scores(recipe)[cases], scores(best)[cases], doubt) > 0:
+            new, old, oldest = (self._trials.scores(r)[cases] for r in (recipe, best, first))
+            if _beats(new, old, doubt / 2, TIE) and _beats(new, oldest, doubt, self._margin):
                 best = recipe
         return best
+
+
+def _beats(new: Floats, old: Floats, doubt: float, margin: float) -> bool:
+    """One that is worse on no case is not doubted for being better on few."""
+    is_never_worse = doubt < GREAT_DOUBT and not (new < old - TIE).any()
+    return gain(new, old, 0 if is_never_worse else doubt, margin) > 0

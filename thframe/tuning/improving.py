@@ -11,11 +11,10 @@ from thframe.core.arrays import Floats
 from thframe.core.problem import Optimizer, Problem
 from thframe.recipe import Recipe
 from thframe.tuning import moves
-from thframe.tuning.choice import gain
-from thframe.tuning.space import numbers_of, other_choices, with_numbers
+from thframe.tuning.choice import DOUBT, TIE, gain
+from thframe.tuning.space import Number, numbers_of, other_choices, with_numbers
 from thframe.tuning.trials import Trials
 
-DOUBT = 1.0
 FINALISTS = 3  # of a round on small copies, which are then tried at full size
 ROUNDS = 3
 EVALUATIONS_PER_NUMBER = 12
@@ -24,13 +23,15 @@ EVALUATIONS_PER_NUMBER = 12
 class Improver:
     """Each method returns a recipe that is clearly better than the one given, or else that one."""
 
-    def __init__(self, trials: Trials, optimizer: Optimizer, rng: np.random.Generator) -> None:
-        self._trials, self._optimizer, self._rng = trials, optimizer, rng
+    def __init__(
+        self, trials: Trials, optimizer: Optimizer, rng: np.random.Generator, margin: float = TIE
+    ) -> None:
+        self._trials, self._optimizer, self._rng, self._margin = trials, optimizer, rng, margin
 
     def best_of(self, recipe: Recipe, others: Iterable[Recipe | None]) -> Recipe:
         def gain_of(other: Recipe, small: bool) -> float:
             scores = self._trials.scores
-            return gain(scores(other, small), scores(recipe, small), DOUBT)
+            return gain(scores(other, small), scores(recipe, small), DOUBT, self._margin)
 
         hopeful = sorted(filter(None, others), key=lambda other: -gain_of(other, True))
         better = [r for r in hopeful[:FINALISTS] if gain_of(r, True) > 0 and gain_of(r, False) > 0]
@@ -42,7 +43,8 @@ class Improver:
         sides = (case.image.mean_side for case in self._trials.cases)
         side = None if has_scale else statistics.median(sides)
         for _ in range(rounds):
-            near = [*moves.without_a_step(recipe, slot), *moves.with_a_step(recipe, slot, side)]
+            near = [*moves.with_a_step(recipe, slot, side)]
+            near += moves.without_a_refine_step(recipe) if slot == "refine" else ()
             recipe, before = self.best_of(recipe, near), recipe
             if recipe is before:
                 break
@@ -77,4 +79,14 @@ class Improver:
         )
         budget = self._optimizer.budget or min(EVALUATIONS_PER_NUMBER * len(numbers), most)
         problem.solve(attrs.evolve(self._optimizer, budget=budget), self._rng)
-        return self.best_of(recipe, [tried[found] for found in sorted(tried)[:FINALISTS]])
+        best = self.best_of(recipe, [tried[found] for found in sorted(tried)[:FINALISTS]])
+        return best if best is recipe else self._with_old_numbers(best, numbers)
+
+    def _with_old_numbers(self, recipe: Recipe, numbers: list[Number]) -> Recipe:
+        """Put back each number whose change gained nothing, as these images do not bear on it."""
+        scores, found = self._trials.scores, recipe
+        for number in numbers:
+            other = with_numbers(recipe, [number], [number.value])
+            if other and gain(scores(found, True), scores(other, True), doubt=0) <= 0:
+                recipe = other
+        return recipe if gain(scores(found), scores(recipe), DOUBT) <= 0 else found

@@ -7,6 +7,7 @@ from thframe.core.component import Component
 from thframe.core.units import Length, Size
 from thframe.recipe import Recipe
 from thframe.registry import registry
+from thframe.steps.scale import MeasureScale
 from thframe.steps.weighted_sum import WeightedSum
 from thframe.tuning.space import REFUSALS, changed, numbers_of, rounded, with_value
 
@@ -14,12 +15,13 @@ from thframe.tuning.space import REFUSALS, changed, numbers_of, rounded, with_va
 FACTORS = {"prepare": (0.4, 1), "refine": (0.4, 1, 2.5, 6)}
 #: A default length is a fraction of the image's side, which is about so many objects wide.
 OBJECTS_ACROSS = 20
+#: One is learned, and the other would change what all later lengths mean.
+UNSUITED = WeightedSum, MeasureScale
 
 
-def without_a_step(recipe: Recipe, slot: str) -> Iterator[Recipe]:
-    steps = getattr(recipe, slot)
-    for n in range(len(steps)):
-        if fewer := changed(recipe, **{slot: (*steps[:n], *steps[n + 1 :])}):
+def without_a_refine_step(recipe: Recipe) -> Iterator[Recipe]:
+    for n in range(len(recipe.refine)):
+        if fewer := changed(recipe, refine=(*recipe.refine[:n], *recipe.refine[n + 1 :])):
             yield fewer
 
 
@@ -31,7 +33,7 @@ def with_a_step(recipe: Recipe, slot: str, side: float | None) -> Iterator[Recip
     steps = getattr(recipe, slot)
     place = len(steps) if slot == "refine" else sum(step.takes_channels for step in steps)
     for step in _with_defaults(slot):
-        if isinstance(step, WeightedSum) or any(type(other) is type(step) for other in steps):
+        if isinstance(step, UNSUITED) or any(type(other) is type(step) for other in steps):
             continue
         if not (longer := changed(recipe, **{slot: (*steps[:place], step, *steps[place:])})):
             continue

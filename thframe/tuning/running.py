@@ -103,6 +103,8 @@ def tune(
     trials.between = lambda: None
     if stopped in _CUT_SHORT:
         notes.append(f"the search {_CUT_SHORT[stopped]}, so this is the best so far")
+    if scribbles:
+        notes.append("the scores are of the scribbled pixels, and whole images will score lower")
     return _result(search, trials, cases, notes, stopped)
 
 

@@ -16,7 +16,7 @@ from thframe.steps.exposure import ChannelName, Normalisation
 from thframe.steps.values import Channel
 from thframe.tuning import colour, moves
 from thframe.tuning.bank import Bank
-from thframe.tuning.choice import Choice
+from thframe.tuning.choice import GREAT_DOUBT, MARGIN, Choice
 from thframe.tuning.improving import Improver
 from thframe.tuning.learning import learn
 from thframe.tuning.samples import draw_samples
@@ -30,8 +30,6 @@ EVEN_ODDS = Fixed(thresholds=(0.0,))
 HYSTERESES = (0, 1), (0, 2.5), (-0.7, 1), (-0.7, 2.5)  # in log odds from the cut
 #: The most evaluations of numbers: in a user's recipe, in a shipped one and after a learned step.
 OWN_BUDGET, SHIPPED_BUDGET, LEARNED_BUDGET = 400, 60, 40
-#: In standard errors, for the best of dozens of tries, one of which is always lucky.
-GREAT_DOUBT = 2.0
 HOPELESS = 0.25  # a recipe that is this fraction behind the best is not worked on
 
 
@@ -41,6 +39,7 @@ class Search:
     def __init__(self, trials: Trials, optimizer: Optimizer, start: Recipe | None) -> None:
         rng = np.random.default_rng(trials.seed)
         self._trials, self._improver = trials, Improver(trials, optimizer, rng)
+        self._wary = Improver(trials, optimizer, rng, MARGIN)
         self._samples = draw_samples(trials.cases, rng)
         overall, near = (colour.directions(trials.cases, self._samples, n) for n in (False, True))
         self._directions = overall[0], near[0]
@@ -57,24 +56,34 @@ class Search:
             self._tune_options(self._start)
             self._shipped()
             return
-        shipped, improver = self._shipped(), self._improver
+        shipped = self._shipped()
         # The side that the masks show stands, unless the images differ in that.
-        self.choice = choice = Choice(self._trials, next(filter(_is_general, shipped)))
+        self.choice = choice = Choice(self._trials, next(filter(_is_general, shipped)), MARGIN)
         choice.offer(self._default)
         choice.offer(shipped[0], GREAT_DOUBT)
-        plain = choice.offer(improver.best_of(choice.best, self._in_best_channel(shipped)))
+        plain = choice.offer(self._wary.best_of(choice.best, self._in_best_channel(shipped)))
         learned = self._ranked([choice.offer(recipe) for recipe in self._learned(shipped)])
         if learned and self._is_hopeful(learned[0]):
-            recipe = choice.offer(improver.with_numbers(learned[0], LEARNED_BUDGET))
-            recipe = choice.offer(improver.with_steps(recipe, "refine"))
-            recipe = choice.offer(improver.best_of(recipe, _with_hysteresis(recipe)))
-            recipe = self._with_another(recipe, "objects")
-            choice.offer(improver.with_numbers(recipe, LEARNED_BUDGET))
+            self._improve_learned(learned[0])
         if self._is_hopeful(plain):
-            recipe = choice.offer(improver.with_steps(plain, "refine"))
-            recipe = choice.offer(improver.with_steps(recipe, "prepare", rounds=1))
-            recipe = self._with_another(self._with_another(recipe, "selector"), "objects")
-            choice.offer(improver.with_numbers(recipe, SHIPPED_BUDGET), GREAT_DOUBT)
+            self._improve_plain(plain)
+
+    def _improve_learned(self, recipe: Recipe) -> None:
+        offer, improver = self.choice.offer, self._improver
+        recipe = offer(improver.with_numbers(recipe, LEARNED_BUDGET))
+        recipe = offer(improver.with_steps(recipe, "refine"))
+        recipe = offer(improver.best_of(recipe, _with_hysteresis(recipe)))
+        recipe = offer(improver.best_of(recipe, moves.with_another(recipe, "objects")))
+        offer(improver.with_numbers(recipe, LEARNED_BUDGET))
+
+    def _improve_plain(self, recipe: Recipe) -> None:
+        offer, improver = self.choice.offer, self._wary
+        recipe = offer(improver.with_steps(recipe, "refine"))
+        recipe = offer(improver.with_steps(recipe, "prepare", rounds=1))
+        if not isinstance(recipe.selector, Outline):  # which is of a piece with its steps
+            recipe = offer(improver.best_of(recipe, moves.with_another(recipe, "selector")))
+        recipe = offer(improver.best_of(recipe, moves.with_another(recipe, "objects")))
+        offer(improver.with_numbers(recipe, SHIPPED_BUDGET), GREAT_DOUBT)
 
     def _tune_options(self, recipe: Recipe) -> None:
         offer, improver = self.choice.offer, self._improver
@@ -83,15 +92,16 @@ class Search:
             for each in [recipe] if turned is recipe else [recipe, turned]:
                 offer(improver.with_numbers(offer(improver.with_choices(each)), OWN_BUDGET))
 
-    def _with_another(self, recipe: Recipe, slot: str) -> Recipe:
-        return self.choice.offer(self._improver.best_of(recipe, moves.with_another(recipe, slot)))
-
     def _is_hopeful(self, recipe: Recipe) -> bool:
         best = self._trials.scores(self.choice.best).mean()
         return bool(self._trials.scores(recipe).mean() > best - HOPELESS * abs(best))
 
     def _ranked(self, recipes: Iterable[Recipe], small: bool = False) -> list[Recipe]:
-        return sorted(recipes, key=lambda recipe: -self._trials.scores(recipe, small).mean())
+        def typical(recipe: Recipe) -> float:  # in which one odd image counts half
+            scores = self._trials.scores(recipe, small)
+            return float(scores.mean() + np.median(scores))
+
+        return sorted(recipes, key=typical, reverse=True)
 
     def _shipped(self) -> list[Recipe]:
         """Return the better shipped recipes, on the objects' side. Mixture fits are not tried."""
@@ -105,7 +115,8 @@ class Search:
         ranked = self._ranked(
             recipe for recipe in names if _is_general(recipe) or recipe in hopeful
         )
-        self.baselines[f"{names[ranked[0]]}, {side}"] = ranked[0]
+        best = max(ranked, key=lambda recipe: self._trials.scores(recipe).mean())
+        self.baselines[f"{names[best]}, {side}"] = best
         return ranked
 
     def _usable(self, recipe: Recipe) -> Recipe:
