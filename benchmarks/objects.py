@@ -23,7 +23,6 @@ from thframe.workers.scoring import Example, Scorer
 SETS = "bbbc039", "dsb-fluorescence"
 ABLATIONS = {
     "SMOOTHINGS": 0,
-    "LEAST_DEPTH": 0.0,
     "SIZE_POWER": 0.0,
     "SPECK_NECK": 0.0,
     "LONG": 99.0,
@@ -53,8 +52,8 @@ def row(name, recipe, sets, change=nullcontext()):  # noqa: B008
 def rows(sets, with_ablation):
     yield row("`fluorescence`", "fluorescence", sets)
     yield row("`nuclei`", "nuclei", sets)
-    if with_ablation:
-        yield row("`contrast: 0`", {"extends": "nuclei", "objects": {"contrast": 0}}, sets)
+    for name in ("contrast", "depth") if with_ablation else ():
+        yield row(f"`{name}: 0`", {"extends": "nuclei", "objects": {name: 0}}, sets)
     for name, value in ABLATIONS.items() if with_ablation else ():
         yield row(f"`{name} = {value}`", "nuclei", sets, patch.object(watershed, name, value))
 

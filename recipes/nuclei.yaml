@@ -14,4 +14,4 @@ refine:
   - {use: open, radius: 0.1}
   - {use: remove-small, area: 0.11}
   - {use: dilate, radius: 0.016}
-objects: {use: watershed, contrast: 0.5}
+objects: {use: watershed, contrast: 0.5, depth: 0.5}

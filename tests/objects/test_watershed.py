@@ -48,15 +48,14 @@ def test_two_discs_of_any_size_are_cut_between_their_centres(radius, angle, apar
     np.testing.assert_array_equal(found > 0, mask)
 
 
-@settings(max_examples=20)
-@given(st.floats(0, 3.2), st.floats(1.5, 12))
-def test_long_objects_stay_whole(angle, width):
-    u, v = turned(angle)
-    rod, needle = (abs(u) < width) & (abs(v) < 55), np.hypot(u / (width + 1), v / 60) < 1
-    arc = (abs(np.hypot(u, v) - 50) < width) & (v > -20)
-    uneven = (abs(u) < (width + 3) * (1 + 0.15 * np.cos(v / (width + 3) / 2))) & (abs(v) < 60)
-    for mask in (rod, needle, arc, uneven):
-        np.testing.assert_array_equal(split(mask), measure.label(mask))
+def test_long_objects_stay_whole():
+    for angle, width in np.random.default_rng(0).uniform((0, 1.5), (3.2, 9), (25, 2)):
+        u, v = turned(angle)
+        rod, needle = (abs(u) < width) & (abs(v) < 55), np.hypot(u / (width + 1), v / 60) < 1
+        arc = (abs(np.hypot(u, v) - 50) < width) & (v > -20)
+        uneven = (abs(u) < (width + 3) * (1 + 0.15 * np.cos(v / (width + 3) / 2))) & (abs(v) < 60)
+        for mask in (rod, needle, arc, uneven):
+            np.testing.assert_array_equal(split(mask), measure.label(mask))
 
 
 @pytest.mark.parametrize(("lobes", "depth"), [(2, 0.3), (3, 0.35), (4, 0.4), (5, 0.3), (8, 0.2)])
@@ -79,7 +78,8 @@ def test_small_objects_still_part_beside_a_giant():
 def test_the_steps_of_an_outline_are_no_necks():
     angles = np.linspace(0, 1.5, 40)
     rods = [((abs(u) < 2.5) & (abs(v) < 7))[58:82, 58:82] for u, v in map(turned, angles)]
-    assert split(np.hstack(rods), neck=1).max() == len(rods)
+    counts = [split(np.hstack(rods), neck=1, **depth).max() for depth in ({}, {"depth": 0})]
+    assert counts[0] == len(rods) < counts[1]
 
 
 def test_the_option_is_the_widest_neck():

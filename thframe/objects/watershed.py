@@ -21,7 +21,6 @@ from thframe.core.tiled import Tiled, together
 CHORD_PIXELS = 1 << 16  # read along each axis for the typical size
 LEVEL_PIXELS = 1 << 15
 SMOOTHINGS = 2  # with the weights 1, 2, 1, which comes near a Gaussian of one pixel
-LEAST_DEPTH = 0.5  # pixels; the steps in the outline of an even band make necks this deep
 SIZE_POWER = 0.4  # the widest neck goes with this power of a small part's radius
 SPECK_NECK = 0.7  # but not under this fraction of the option, or small objects would never part
 LONG = 1.3  # a part is long if a round one of its size would be this many times as wide
@@ -59,6 +58,12 @@ class Watershed(Objects):
         minimum=0,
         maximum=1,
     )
+    depth: float = option(
+        0.75,
+        "The shallowest neck to cut, in pixels; the steps of an outline make shallow ones.",
+        minimum=0,
+        maximum=20,
+    )
     contrast: float = option(
         0.0,
         "Weighs distances by this power of the contrast, so that a dim line deepens a neck.",
@@ -88,7 +93,7 @@ class Watershed(Objects):
             contrasts = (image.pixels[mask] - background) / (usual - background)
             weights[:] = np.maximum(contrasts, DIMMEST) ** self.contrast
         basins, *graph = _basins(mask, weights, voxel)
-        depth, neck = LEAST_DEPTH * voxel.max(), float(self.neck)
+        depth, neck = self.depth * voxel.max(), float(self.neck)
         ball, radius = math.pi * (mask.ndim + 1) / 3 / voxel.prod(), measured["radius"]
         rule = Rule(neck, depth, radius, SIZE_POWER, SPECK_NECK, LONG, ball, mask.ndim)
         return kernels("objects.basin").merge(*graph, rule).astype(np.int32)[basins]
