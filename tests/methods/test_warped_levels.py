@@ -1,5 +1,7 @@
 """A monotone step spaces gray levels unevenly. Methods must see a density, and not a comb."""
 
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -28,7 +30,23 @@ def test_a_fit_still_marks_the_bright_class(recipe, step):
 
 
 @pytest.mark.parametrize("step", STEPS, ids=str)
-@pytest.mark.parametrize("recipe", ["triangle", "intermodes", "huang", "valley-emphasis"])
+def test_triangle_still_cuts_on_the_side_of_the_objects(step):
+    assert marked(PIXELS, "triangle", step).mean() == pytest.approx(0.3, abs=0.015)
+
+
+def test_triangle_finds_dark_objects_when_the_bright_levels_are_stretched():
+    mask = thframe.segment(np.exp((100.0 - PIXELS) / 8), "triangle", foreground="dark").mask
+    assert (mask[PIXELS > 30].all(), mask[PIXELS < 12].any()) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "step"),
+    [
+        *itertools.product(["intermodes", "huang", "valley-emphasis"], STEPS),
+        *itertools.product(["triangle"], STEPS[:-1]),  # unrounded values have no levels to count
+    ],
+    ids=str,
+)
 def test_a_shape_is_read_as_if_the_values_had_not_been_rounded(recipe, step):
     expected = marked(SCENE, recipe, step).mean()
     assert marked(PIXELS, recipe, step).mean() == pytest.approx(expected, abs=0.015)

@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 
 from thframe.core.arrays import Floats, Integers
-from thframe.core.grid import dense
+from thframe.core.grid import dense, is_warped, lattice_step
 from thframe.core.histogram import Histogram
 from thframe.core.levels import MAX_LEVELS
 from thframe.core.selection import Selection, Selector, Task
@@ -27,9 +27,23 @@ class Triangle(Selector):
     def select(self, task: Task) -> list[float]:
         bins = dense(task.histogram, MAX_LEVELS)
         peak, last = int(bins.counts.argmax()), len(bins.counts) - 1
-        tail = np.arange(last, peak, -1) if peak < last - peak else np.arange(peak)
+        below, above = _tail_lengths(task.histogram, bins, peak)
+        tail = np.arange(last, peak, -1) if below < above else np.arange(peak)
         depth = bins.counts[peak] * np.arange(len(tail)) - len(tail) * bins.counts[tail]
         return [bins.cut_after(min(int(tail[depth.argmax()]), last - 1))]
+
+
+def _tail_lengths(histogram: Histogram, bins: Histogram, peak: int) -> tuple[int, int]:
+    """Return how far the bins reach below and above the peak.
+
+    Warped levels are counted, not measured: `log` stretches a few dark levels past all the bright
+    ones, but it does not move the objects to the other side.
+    """
+    if lattice_step(histogram) or not is_warped(histogram):
+        return peak, len(bins.counts) - 1 - peak
+    places = np.rint((histogram.values - bins.values[0]) / bins.spacing)
+    places = places[(places >= 0) & (places < len(bins.counts))]  # without the outliers
+    return int((places < peak).sum()), int((places > peak).sum())
 
 
 @attrs.frozen(kw_only=True)
