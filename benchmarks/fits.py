@@ -103,7 +103,7 @@ def entropies(sets, servers):
         "a peak and a tail": 1e6 * np.exp(-(((x - 900) / 100) ** 2)) + 300 * np.exp(-x / 9000),
     }
     ask(servers, x[:999], "kapur", 3)
-    cases = [(recipe, "two modes", 3) for recipe in ("kapur", "yen", "masi")]
+    cases = [(recipe, "two modes", 3) for recipe in ("kapur", "yen", "masi", "kittler")]
     cases += [("kapur", "a peak and a tail", 3), ("kapur", "two modes", 8)]
     print_table(
         ["65,536 levels", "Now", "0.1.0", "Ratio", "Same thresholds"],

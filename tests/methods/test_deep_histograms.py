@@ -1,4 +1,4 @@
-"""Bounding blocks of cuts must never lose the optimum of an entropy."""
+"""Bounding blocks of cuts must never lose the optimum of a criterion."""
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ from methods import formulas
 import thframe
 from thframe import Histogram
 from thframe.core.criterion import ClassCosts
+from thframe.criteria.clustering import Kittler
 from thframe.criteria.entropy import Kapur, Masi, Renyi, Tsallis, Yen
 from thframe.selectors.bounding import promising_cuts
 from thframe.selectors.partition import best_partitions
@@ -17,7 +18,7 @@ ENTROPIES = [
     *(Kapur(), Yen(), Tsallis(), Renyi(order=0.05), Renyi(order=8)),
     *(Masi(), Masi(order=1.2), Masi(order=1.3)),
 ]
-each_entropy = pytest.mark.parametrize("criterion", ENTROPIES, ids=repr)
+each_criterion = pytest.mark.parametrize("criterion", [*ENTROPIES, Kittler()], ids=repr)
 
 
 def some_histogram(seed, levels):
@@ -34,7 +35,7 @@ def table_of(costs):
     return costs.of_runs(edges[:, None], edges[None])
 
 
-@each_entropy
+@each_criterion
 @settings(max_examples=8)
 @given(st.integers(0, 10**6), st.integers(512, 700))
 def test_the_optimum_is_that_of_trying_every_cut(criterion, seed, levels):
@@ -49,7 +50,7 @@ def test_the_optimum_is_that_of_trying_every_cut(criterion, seed, levels):
                 assert table[[0, *found.cuts], [*found.cuts, -1]].sum() == pytest.approx(found.cost)
 
 
-@each_entropy
+@each_criterion
 @settings(max_examples=10)
 @given(st.integers(0, 10**6), st.sampled_from([2, 4, 16]))
 def test_a_bound_is_under_every_class_between_two_blocks(criterion, seed, width):
@@ -74,6 +75,24 @@ def test_light_levels_beside_a_heavy_peak_are_ruled_out_too(criterion):
     counts = 1 + np.rint(1e6 * np.exp(-(((x - 900) / 100) ** 2)) + 300 * np.exp(-x / 9000))
     places, _ = promising_cuts(ClassCosts(criterion, Histogram(counts)), [3])
     assert len(places) < 2000
+
+
+def test_kittler_finds_the_crossings_of_three_peaks_among_few_cuts():
+    x = np.arange(65_536)
+    peaks = sum(np.exp(-(((x - mean) / 5000) ** 2)) for mean in (12_000, 32_000, 52_000))
+    histogram = Histogram(1e-3 + 1e4 * peaks)
+    assert len(promising_cuts(ClassCosts(Kittler(), histogram), [3])[0]) < 65_536 / 10
+    result = thframe.threshold(histogram, "kittler", classes=3)
+    assert result.thresholds == pytest.approx((22_000, 42_000), abs=50)
+
+
+def test_the_bound_of_kittler_holds_on_unevenly_spaced_levels():
+    costs = ClassCosts(
+        Kittler(), Histogram(some_histogram(3, 255).counts, np.arange(1.0, 256) ** 3)
+    )
+    lows = 4 * np.arange(64)
+    bounds = costs.least_of_runs((lows[:, None], lows[:, None] + 3), (lows[None], lows[None] + 3))
+    assert (bounds <= table_of(costs).reshape(64, 4, 64, 4).min(axis=(1, 3)) + 1e-9).all()
 
 
 def test_a_flat_histogram_of_sixteen_bits_is_cut_in_equal_parts():

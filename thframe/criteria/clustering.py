@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from thframe.core.arrays import Floats
+from thframe.core.arrays import Floats, Integers
 from thframe.core.criterion import Criterion
 from thframe.core.grid import is_warped
 from thframe.core.histogram import Histogram
@@ -76,15 +76,31 @@ class Kittler(Criterion):
     def terms(self, position: Floats, counts: Floats) -> tuple[Floats, ...]:
         offset = position - position[counts.argmax()]
         fraction = counts / counts.sum()
-        width = np.diff(position).min()
+        width = narrowest = np.diff(position).min()
         if is_warped(Histogram.from_levels(position, counts), width):
             width = np.gradient(position)
-        return fraction, fraction * offset, fraction * offset**2, fraction * width**2 / 12
+        moments = fraction, fraction * offset, fraction * offset**2
+        return *moments, fraction * width**2 / 12, fraction * narrowest**2 / 12
 
     def cost(self, *sums: Floats) -> Floats:
-        weight, first, second, bin_variance = sums
-        spread = np.maximum(second - first * first / weight, 0) + bin_variance
-        return weight * (np.log(np.maximum(spread / weight, 1e-300)) / 2 - np.log(weight))
+        return _error(sums[0], _scatter(*sums))
+
+    def least_cost(self, inner: Floats, outer: Floats, spare: Integers) -> Floats:
+        # More levels never lessen the scatter. Given that, the cost is concave in the weight, so it
+        # is least at one end. A class that may be empty has at least the variance of one bin.
+        scatter = _scatter(*inner)
+        least = np.minimum(_error(inner[0], scatter), _error(outer[0], scatter))
+        return np.where(inner[0] > 0, least, np.minimum(_error(outer[0], outer[4]), 0))
 
     def fitness(self, cost: Any, histogram: Histogram) -> Any:
         return 1 + 2 * (cost + np.log(histogram.values[-1] - histogram.values[0]))
+
+
+def _scatter(*sums: Floats) -> Floats:
+    """Return a class's weight times its variance."""
+    weight, first, second, bin_variance, _ = sums
+    return np.maximum(second - first * first / weight, 0) + bin_variance
+
+
+def _error(weight: Floats, scatter: Floats) -> Floats:
+    return weight * (np.log(np.maximum(scatter / weight, 1e-300)) / 2 - np.log(weight))
