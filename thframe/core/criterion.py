@@ -173,5 +173,6 @@ class ClassCosts:
     def _cost(self, sums: Floats) -> Floats:
         costs = self.criterion.cost(*sums)
         if np.shape(costs) != sums.shape[1:] or np.isnan(costs.min()):
-            raise PluginError(f"{self.criterion.title} returned NaN or the wrong shape")
+            fault = "returned NaN or the wrong shape; to forbid a class, give it infinity"
+            raise PluginError(f"{self.criterion.title} {fault}")
         return costs

@@ -69,6 +69,8 @@ class Model(Component):
         nudges = 1e-7 * np.maximum(np.abs(parameters.reshape(-1, size, 1)), 1e-2)
         nudged = parameters.reshape(-1, 1, size) + nudges * np.eye(size)
         curves = self.curves(parameters, bins)
+        if (shape := np.shape(curves)) != (wanted := (len(parameters), bins)):
+            raise PluginError(f"{self.title} returned shape {shape}, not an array {wanted}")
         moved = self.curves(nudged.reshape(-1, *parameters.shape[1:]), bins)
         return curves, (moved.reshape(-1, size, bins) - curves[:, None]) / nudges
 
