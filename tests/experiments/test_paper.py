@@ -18,8 +18,8 @@ from scipy import stats
 
 import thframe
 from thframe.experiment import load_experiment, run_experiment
-from thframe.experiment.paper.plots import cliques
-from thframe.experiment.report.curves import mean_curves
+from thframe.experiment.paper.plots import cliques, convergence
+from thframe.experiment.report.curves import like_problems, mean_curves
 from thframe.experiment.report.escaping import escape
 from thframe.experiment.report.latex import Page, Table, typeset
 from thframe.experiment.report.quantised import original_and_quantised
@@ -293,3 +293,26 @@ def test_rivals_are_labelled_by_what_sets_them_apart(vary, labels):
         assert (group.labels, group.reference) == (labels, 1)
     with pytest.raises(thframe.RecipeError, match=r"reference: 'pos' is not one of the rivals"):
         load_experiment(spec | {"reference": "pos"})
+
+
+def test_a_comparison_that_lacks_the_reference_takes_its_first_recipe(paper):
+    paper |= {"recipes": [*swarms(RIVALS), "mean", "triangle"], "vary": None}
+    assert [group.reference for group in load_experiment(paper).groups] == [1, 0]
+    with pytest.raises(thframe.RecipeError, match="'many' is not one of the rivals"):
+        load_experiment(paper | {"recipes": ["otsu"]})
+    with pytest.raises(thframe.RecipeError, match="'many' has variants"):
+        load_experiment(paper | {"vary": {"optimizer.population": [5, 9]}})
+
+
+def test_curves_share_a_chart_only_if_they_see_the_same_gray(paper):
+    first, second, third = swarms(RIVALS)
+    paper |= {"data": {"images": "colour"}, "vary": None, "seeds": 1}
+    paper["recipes"] = [first, second, third | {"gray": "clearest"}]
+    (ranking,) = run_experiment(paper, workers=1).rankings
+    assert like_problems(ranking, [0, 1, 2]) == [[0, 1], [2]]
+
+
+def test_a_blank_image_does_not_change_what_the_curves_are_said_to_show(paper, folder):
+    PIL.Image.new("RGB", (9, 9)).save(folder / "colour/white.png")
+    (ranking,) = run_experiment(paper | {"vary": None, "seeds": 1}, workers=1).rankings
+    assert convergence(ranking, range(3), [0, 1, 2])[1] == "gap to the optimum"

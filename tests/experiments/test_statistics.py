@@ -64,3 +64,15 @@ def test_recipes_meet_only_rivals_with_as_many_classes(spec):
     results = run_experiment(spec | {"vary": {"classes": [2, 3]}}, workers=1)
     pairs = {(row["recipe"], row["other"]) for row in results.tests}
     assert pairs == {(f"otsu classes={n}", f"search classes={n}") for n in (2, 3)}
+
+
+def test_among_very_many_recipes_the_reference_is_tested_too(spec):
+    cuts = [
+        {"name": str(t), "selector": {"use": "fixed", "thresholds": t}} for t in range(20, 125, 5)
+    ]
+    spec |= {"recipes": cuts, "metrics": ["jaccard"], "seeds": 1, "reference": "60"}
+    results = run_experiment(spec, workers=1)
+    tested = {(row["recipe"], row["other"]): row["p"] for row in results.tests[1:]}
+    assert len(tested) == 20 + 19
+    assert all({"60", "120"} & set(pair) for pair in tested)
+    assert tested["60", "80"] == pytest.approx(2 / 2**6)  # one is better on all six images

@@ -53,6 +53,8 @@ class Ranking:
         self.items, self.group, self.records = items, group, records
         self.dataset, self.classes = items[0].dataset, group.classes
         self.variants = [plan.variants[member].on(self.dataset) for member in group.members]
+        #: Past `MOST_FOR_ALL_PAIRS` recipes, who is tested against all others beside the best.
+        self._control = group.reference if plan.spec.paper or plan.spec.reference else None
         self.standings = [self._standing(metric) for metric in plan.metrics]
         self.statuses = self.gather(lambda record: record.status, "U12")
         #: The standing that orders the recipes: the first with a value, if any can be compared.
@@ -89,12 +91,12 @@ class Ranking:
 
     def _standing(self, metric: Metric) -> Standing:
         if not isinstance(metric, Fitness):
-            return _standing(metric, self.scores(metric), True)
+            return _standing(metric, self.scores(metric), True, self._control)
         recipes = [variant.recipe for variant in self.variants if criterion_of(variant.recipe)]
         problems = {(problem_of(recipe), recipe.classes) for recipe in recipes}
         if not any(c.is_maximised for c in map(criterion_of, recipes) if c):
             metric = LeastFitness()
-        return _standing(metric, self.scores(metric), len(problems) == 1)
+        return _standing(metric, self.scores(metric), len(problems) == 1, self._control)
 
 
 def rank_recipes(plan: Plan, records: Array) -> Iterator[Ranking]:
@@ -110,7 +112,7 @@ def losses(metric: Metric, scores: Any) -> Any:
     return -scores if metric.higher_is_better else scores
 
 
-def _standing(metric: Metric, scores: Floats, is_comparable: bool) -> Standing:
+def _standing(metric: Metric, scores: Floats, is_comparable: bool, control: int | None) -> Standing:
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty or infinite
         # The same scores must give the same mean in any order, or rounding would break ties.
         scores = np.sort(scores, axis=2)
@@ -126,8 +128,9 @@ def _standing(metric: Metric, scores: Floats, is_comparable: bool) -> Standing:
     if not (table.size and is_comparable):
         return Standing(metric, by_image, mean, std, seed_std, rank, 0, None, [], is_comparable)
     rank[scored] = mean_ranks(table)
+    controls = [int(rank[scored].argmin()), *np.flatnonzero(scored == control).tolist()]
     pairs = [
         pair._replace(first=int(scored[pair.first]), second=int(scored[pair.second]))
-        for pair in pair_tests(table, int(rank[scored].argmin()))
+        for pair in pair_tests(table, *controls)
     ]
     return Standing(metric, by_image, mean, std, seed_std, rank, len(table), friedman(table), pairs)

@@ -78,14 +78,14 @@ def rank_sum(first: Floats, second: Floats) -> tuple[float, Verdict] | None:
     return float(p), "win" if higher < len(first) * len(second) / 2 else "loss"
 
 
-def pair_tests(losses: Floats, best: int) -> list[PairTest]:
-    """Test every pair of recipes or, among very many, the best against each other one."""
+def pair_tests(losses: Floats, *controls: int) -> list[PairTest]:
+    """Test every pair of recipes or, among very many, the controls against each other one."""
     images, recipes = losses.shape
     if images < 2:
         return []
     pairs = list(itertools.combinations(range(recipes), 2))
     if recipes > MOST_FOR_ALL_PAIRS:
-        pairs = [pair for pair in pairs if best in pair]
+        pairs = [pair for pair in pairs if set(pair) & set(controls)]
     outcomes = [_wilcoxon(losses[:, first], losses[:, second]) for first, second in pairs]
     corrected = holm(np.array([test.p for test, _ in outcomes])).tolist()
     return [

@@ -33,7 +33,8 @@ def convergence(ranking: Ranking, images: range, variants: list[int]) -> tuple[b
     across = min(len(variants), int(WIDTH / (0.6 + CHARACTER * max(map(len, labels)))))
     legend = 0.17 * math.ceil(len(variants) / across)
     figure, panels = _panels(ranking, images, 2.1, legend)
-    quantity = ""
+    # Not each panel's own, since that of a blank image knows no optimum.
+    quantity = mean_curves(ranking.records[images.start : images.stop], variants).quantity
     for image, axes in zip(images, panels, strict=True):
         curves = mean_curves(ranking.records[image : image + 1], variants)
         for variant, line in curves.lines.items():
@@ -43,7 +44,7 @@ def convergence(ranking: Ranking, images: range, variants: list[int]) -> tuple[b
         _scale_curves(axes, list(curves.lines.values()))
         is_per_channel = any(record.channels for record in ranking.records[image].flat)
         axes.set_xlabel("evaluations" + " per channel" * is_per_channel, **TEXT)
-        axes.set_ylabel(quantity := curves.quantity, **TEXT)
+        axes.set_ylabel(quantity, **TEXT)
     where: Any = "outside lower center"
     shown = figure.legend(
         panels[0].lines, labels, loc=where, ncols=across, frameon=False, fontsize=8

@@ -45,7 +45,7 @@ def list_groups(variants: list[Variant], by_criterion: bool, reference: str | No
     criteria = parted(everyone, criterion_text) if by_criterion else {}
     if not any(name and _has_rivals(variants, members) for name, members in criteria.items()):
         criteria = {None: everyone}
-    groups = []
+    groups, is_found = [], reference is None
     for criterion, alike in criteria.items():
         numbers = parted(alike, lambda recipe: recipe.classes)
         if not criterion and min(map(len, numbers.values())) == 1:
@@ -53,9 +53,13 @@ def list_groups(variants: list[Variant], by_criterion: bool, reference: str | No
         for classes, members in numbers.items():
             names = [variants[member].name for member in members]
             labels = _labels(names)
-            groups.append(
-                Group(members, classes, criterion, labels, _find(reference, names, labels))
-            )
+            # The reference has one criterion, so other comparisons may well lack it.
+            found = _find(reference, names, labels)
+            is_found |= found is not None
+            groups.append(Group(members, classes, criterion, labels, found or 0))
+    if reference is not None and not is_found:
+        known = dict.fromkeys(label for group in groups for label in group.labels)
+        raise RecipeError(f"{reference!r} is not one of the rivals; {suggest(reference, known)}")
     return groups
 
 
@@ -98,10 +102,10 @@ def _words(name: str) -> list[str]:
     return words
 
 
-def _find(reference: str | None, names: list[str], labels: list[str]) -> int:
-    if reference is None or len(names) == 1:
-        return 0
+def _find(reference: str | None, names: list[str], labels: list[str]) -> int | None:
     for known in (labels, names, [_words(name)[0] for name in names]):
-        if known.count(reference) == 1:
+        if reference in known:
+            if known.count(reference) > 1:
+                raise RecipeError(f"{reference!r} has variants; {suggest(reference, labels)}")
             return known.index(reference)
-    raise RecipeError(f"{reference!r} is not one of the rivals; {suggest(reference, labels)}")
+    return None

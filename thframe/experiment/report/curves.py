@@ -9,7 +9,7 @@ from thframe.core.arrays import Array, Floats
 from thframe.experiment.ranking import Ranking
 from thframe.experiment.runs.record import MILESTONES
 from thframe.metrics.optimality import relative_gap
-from thframe.workers.scoring import ROUNDING
+from thframe.workers.scoring import ROUNDING, problem_of
 
 
 class Curves(NamedTuple):
@@ -24,9 +24,9 @@ def like_problems(ranking: Ranking, variants: list[int]) -> list[list[int]]:
     problems: dict[str, list[int]] = {}
     for variant in variants:
         if any(record.curve for record in ranking.records[:, variant].flat):
-            posed = ranking.variants[variant].recipe.to_dict()
-            keys = "prepare", "model", "objective", "selector", "classes"
-            problems.setdefault(repr([posed.get(key) for key in keys]), []).append(variant)
+            recipe = ranking.variants[variant].recipe
+            posed = recipe.model, recipe.objective, recipe.selector, recipe.classes
+            problems.setdefault(repr((problem_of(recipe), posed)), []).append(variant)
     return sorted(problems.values(), key=len, reverse=True)
 
 
