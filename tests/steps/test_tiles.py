@@ -45,14 +45,14 @@ OPTIONS = {
             "normalise": normalise,
             "noise": 2,
             "terms": [
-                {"weight": 3, "plane": plane, "size": size}
+                {"weight": 3, "plane": plane, "size": size, "channel": channel, "clip": [-0.5, 0.4]}
                 for plane in planes
                 for size in ("1px", "4.5px", "9px")
             ],
         }
-        for normalise, planes in [
-            ("classes", ("blur", "gradient", "ridge", "valley")),
-            ("spread", ("maximum", "minimum", "opening", "closing")),
+        for normalise, channel, planes in [
+            ("classes", None, ("blur", "gradient", "ridge", "valley")),
+            ("spread", "green", ("maximum", "minimum", "opening", "closing")),
         ]
     ],
 }

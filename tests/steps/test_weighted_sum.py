@@ -131,6 +131,14 @@ def test_a_hot_pixel_does_not_dim_the_rest():
     np.testing.assert_allclose(summed(hot)[1:], summed(image)[1:], atol=0.2)
 
 
+def test_a_plane_is_clipped_before_it_is_weighted():
+    term = {"plane": "blur", "weight": 100, "clip": [-0.1, 0.3]}
+    expected = 100 * squashed(field()).clip(-0.1, 0.3)
+    np.testing.assert_allclose(summed(field(), [term], normalise="none"), expected, atol=0.01)
+    with pytest.raises(thframe.RecipeError, match="least first"):
+        summed(field(), [term | {"clip": [1, 0]}])
+
+
 def test_a_blank_image_gets_the_bias():
     assert set(summed(np.full((9, 9), 7, np.uint8), TERMS, bias=-2).ravel()) == {-2}
 

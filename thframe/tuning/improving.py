@@ -17,7 +17,7 @@ from thframe.tuning.trials import Trials
 
 FINALISTS = 3  # of a round on small copies, which are then tried at full size
 ROUNDS = 3
-EVALUATIONS_PER_NUMBER = 12
+EVALUATIONS_PER_NUMBER = 12  # and twice that for a start
 
 
 class Improver:
@@ -77,7 +77,7 @@ class Improver:
             lambda points: np.array([cost(point) for point in points]),
             starts=np.array([[number.position for number in numbers]]),
         )
-        budget = self._optimizer.budget or min(EVALUATIONS_PER_NUMBER * len(numbers), most)
+        budget = self._optimizer.budget or min(EVALUATIONS_PER_NUMBER * (len(numbers) + 2), most)
         problem.solve(attrs.evolve(self._optimizer, budget=budget), self._rng)
         best = self.best_of(recipe, [tried[found] for found in sorted(tried)[:FINALISTS]])
         return best if best is recipe else self._with_old_numbers(best, numbers)
