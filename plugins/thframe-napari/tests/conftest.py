@@ -60,7 +60,7 @@ class User:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
     def settle(self):
-        self.wait(lambda: self.status.text() not in ("Working…", "Reading…"))
+        self.wait(lambda: not self.widget.previewer.is_busy and self.status.text() != "Reading…")
 
     def preview(self):
         self.settle()

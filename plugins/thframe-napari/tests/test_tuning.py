@@ -38,6 +38,10 @@ def test_scribbles_on_two_images_give_a_recipe_and_stay(user, viewer, widget):
                 layer.paint(point, layer.selected_label)
         painted.append((layer, layer.data.copy()))
     assert widget.tune.listing.text() == "Tunes on: cells 0 scribbles, cells 1 scribbles"
+    for name, visible in [("cells 0", [True, False, False]), ("cells 1", [False, True, True])]:
+        user.pick(widget.chooser.menu, name)
+        layers = painted[0][0], painted[1][0], viewer.layers["cells 1"]
+        assert [layer.visible for layer in layers] == visible
     assert jaccard(user.preview().data, truth) < 0.1
     assert "Estimated jaccard" in tune(user)
     assert widget.recipes.menu.currentText() == "tuned"
@@ -47,7 +51,8 @@ def test_scribbles_on_two_images_give_a_recipe_and_stay(user, viewer, widget):
 
 
 def test_a_corrected_plane_tunes_the_options_of_the_recipe(user, viewer, widget, cells):
-    viewer.add_image(np.stack([cells // 2, cells]))
+    planes = np.array([[cells // 2, cells // 4], [cells, cells // 4]])
+    viewer.add_image(planes, axis_labels=("time", "channel", "y", "x"))
     viewer.dims.set_current_step(0, 1)
     user.recipe("fixed")
     user.type(user.controls["selector"].form.controls["thresholds"], "120")
@@ -55,12 +60,13 @@ def test_a_corrected_plane_tunes_the_options_of_the_recipe(user, viewer, widget,
     user.click(widget.tune.corrector)
     layer = viewer.layers.selection.active
     assert np.array_equal(layer.data, before)
-    layer.data_setitem(np.nonzero(cells[None] > 70), 1)
+    layer.data_setitem(np.nonzero(cells[None, None] > 70), 1)
+    assert np.array_equal(layer.data[0, 1], cells > 70)  # it shows on every channel
     widget.tune.keeps_steps.click()
     tune(user)
     assert widget.recipes.recipe.selector.name == "fixed"
-    assert jaccard(before[0], cells > 70) < 0.6
-    assert jaccard(user.preview().data[0], cells > 70) > 0.9
+    assert jaccard(before[0, 0], cells > 70) < 0.6
+    assert jaccard(user.preview().data[0, 0], cells > 70) > 0.9
 
 
 def test_tuning_on_a_loaded_mask_can_be_stopped(user, viewer, widget, sample):

@@ -23,6 +23,8 @@ class ImageChooser(QWidget):
     """Offers the viewer's images. `input` is what was chosen, or None for the `reason` given."""
 
     changed = Signal()
+    #: The user has turned to this layer.
+    picked = Signal(object)
 
     def __init__(self, viewer: napari.Viewer) -> None:
         super().__init__()
@@ -48,12 +50,12 @@ class ImageChooser(QWidget):
         column(self, row(self.labels[0], self.menu, self.channel, stretched=self.menu), self._stack)
         self.channel.setFixedWidth(130)
 
-        self.menu.activated.connect(lambda index: self.choose(self._layers[index]))
+        self.menu.activated.connect(self._pick)
         self.axes.editingFinished.connect(self._axes_typed)
         self.channel.activated.connect(self._update)
         self.per.activated.connect(self._update)
-        for event in (viewer.layers.events.inserted, viewer.layers.events.removed):
-            event.connect(self._list_layers)
+        for event in ("inserted", "removed", "reordered"):
+            viewer.layers.events[event].connect(self._list_layers)
         self._list_layers()
         self._show_parts()
 
@@ -69,6 +71,16 @@ class ImageChooser(QWidget):
         self.menu.setCurrentIndex(-1 if layer is None else self._layers.index(layer))
         self.axes.clear()
         self._open()
+
+    def _pick(self, index: int) -> None:
+        """Bring the layer into sight, so that nobody paints on one image and tunes on another."""
+        layer = self._layers[index]
+        layer.visible = True
+        for above in self._layers[index + 1 :]:
+            if above.blending != "additive":
+                above.visible = False
+        self.choose(layer)
+        self.picked.emit(layer)
 
     def _list_layers(self) -> None:
         images = (layer for layer in self._viewer.layers if isinstance(layer, napari.layers.Image))

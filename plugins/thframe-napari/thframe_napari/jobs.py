@@ -32,7 +32,8 @@ class Job(QObject):
 
     @property
     def is_busy(self) -> bool:
-        return self._running is not None
+        """Whether an outcome is awaited."""
+        return self._wanted is not None
 
     def start(self, work: Callable[[], T], done: Callable[[T], None]) -> None:
         self._wanted = work, done
@@ -42,7 +43,7 @@ class Job(QObject):
         self._wanted = None
 
     def _start_wanted(self) -> None:
-        if self._wanted and not self.is_busy:
+        if self._wanted and self._running is None:
             self._running = self._wanted
             threading.Thread(target=self._run, args=self._wanted, daemon=True).start()
 

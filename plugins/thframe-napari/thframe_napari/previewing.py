@@ -56,8 +56,12 @@ class Previewer(QWidget):
 
         viewer.dims.events.point.connect(self._follow)
         timer = QTimer(self)
-        timer.timeout.connect(self._follow)
+        timer.timeout.connect(self._tick)
         timer.start(FOLLOW_MS)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._job.is_busy
 
     def set(self, input: Input | None, recipe: thframe.Recipe | None) -> None:
         """Preview these. Without a recipe the last preview stays, for the user to go on from."""
@@ -79,6 +83,11 @@ class Previewer(QWidget):
             self.view = view
         return is_new
 
+    def _tick(self) -> None:
+        if self.is_busy:  # not at once, or the status would flicker with each quick change
+            self.status.say("Working…")
+        self._follow()
+
     def _follow(self) -> None:
         if self._look():
             self._run(is_asked=False)
@@ -92,7 +101,6 @@ class Previewer(QWidget):
             self.layers.reveal()
         images = [name for name, box in self.images.items() if box.isChecked()]
         work = partial(segmenting.preview, self.view, self.recipe, self.shows.currentText(), images)
-        self.status.say("Working…")
         self._job.start(work, self._show)
 
     def _show(self, preview: Preview) -> None:

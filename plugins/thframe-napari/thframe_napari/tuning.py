@@ -75,6 +75,10 @@ class TunePanel(QWidget):
     def paintings(self) -> list[Painting]:
         return [each for each in self._paintings if each.layer in self._viewer.layers]
 
+    def show_paintings_of(self, image: Any) -> None:
+        for each in self.paintings:
+            each.layer.visible = each.view.input.layer == image
+
     def _on_view(self, act: Callable[[View], None]) -> None:
         try:
             if self._previewer.view is None:

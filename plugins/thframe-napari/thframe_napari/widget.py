@@ -49,6 +49,7 @@ class ThresholdWidget(QWidget):
 
         self.chooser.changed.connect(self.compare.clear)
         self.chooser.changed.connect(self._update)
+        self.chooser.picked.connect(self.tune.show_paintings_of)
         self.recipes.changed.connect(self._update)
         self.recipes.failed.connect(self.previewer.status.complain)
         self.previewer.histogram.dragged.connect(self.recipes.set_thresholds)
