@@ -128,15 +128,22 @@ def test_a_gain_on_one_image_or_a_tiny_one_is_none():
     assert gain(old + 0.0005, old, 1) < 0
 
 
-def test_the_estimate_does_not_count_the_luck_of_the_choice():
+@pytest.mark.parametrize(
+    ("offers", "estimate"),
+    [
+        ([[0.9, 0.6, 0.6], [0.6, 0.6, 0.95]], 0.6),  # each was chosen for a case that flatters it
+        ([[0.0, 0.6, 0.6]], 0.5),  # it would have been chosen without its failure, but was not
+    ],
+)
+def test_the_estimate_does_not_count_the_luck_of_the_choice(offers, estimate):
     class Table:
         cases = tuple(Case("", None, None, fold=fold) for fold in range(3))
-        scores = staticmethod({"old": np.full(3, 0.5), "new": np.array([0.9, 0.45, 0.45])}.get)
+        scores = staticmethod(np.array)
 
-    choice = Choice(Table, "old")
-    choice.offer("new", doubt=0)
-    assert choice.best == "new"
-    assert list(choice.held_out_scores()) == [0.5, 0.45, 0.45]
+    choice = Choice(Table, [0.5, 0.5, 0.5])
+    for scores in offers:
+        choice.offer(scores, doubt=0)
+    assert choice.estimate(np.ones(3, bool)) == pytest.approx(estimate)
 
 
 @pytest.mark.parametrize("name", shipped_recipes())

@@ -102,7 +102,7 @@ def test_a_mask_that_contradicts_the_others_is_named():
     images, masks = several(discs, range(4))
     masks[2] = masks[2] == 0
     notes = thframe.tune(images, masks, start="otsu").notes
-    assert "the mask of image 2 contradicts the others; check it" in notes
+    assert "a mask contradicts the others; check that of image 2" in notes
 
 
 def test_masks_of_other_images_are_noticed():
@@ -146,6 +146,17 @@ def test_a_plugins_step_is_found(monkeypatch):
 
     monkeypatch.setattr("thframe.tuning.moves.registry", own := Registry())
     own.register(Shift)
+
+    @own.register
+    @attrs.frozen(kw_only=True)
+    class Broken(thframe.RefineStep):
+        """Stops nothing but itself."""
+
+        name = "broken"
+
+        def apply(self, mask, image):
+            raise ZeroDivisionError
+
     images, masks = several(discs, range(3))
     tuned = thframe.tune(images, [np.roll(mask, 2, axis=1) for mask in masks])
     assert Shift() in tuned.recipe.refine

@@ -46,12 +46,16 @@ class Choice:
         self._offers.append((recipe, doubt))
         return recipe
 
-    def held_out_scores(self) -> Floats:
-        """Return each case's score under the recipe that the other folds would have chosen."""
-        folds = np.array([case.fold for case in self._trials.cases])
+    def estimate(self, cases: Mask) -> float:
+        """Return the mean of some cases' scores under what the other folds would have chosen.
+
+        It is not under the first recipe's, to which nothing was fitted, unless the best one's is.
+        """
+        folds, scores = np.array([case.fold for case in self._trials.cases]), self._trials.scores
         chosen = [self._chosen_by((folds != fold) | (folds.max() == 0)) for fold in folds]
-        scores = np.array([self._trials.scores(recipe)[n] for n, recipe in enumerate(chosen)])
-        return np.where(np.isfinite(scores), scores, self._trials.scores(self.best))
+        held_out = np.array([scores(recipe)[n] for n, recipe in enumerate(chosen)])
+        least = min(scores(recipe)[cases].mean() for recipe in (self._offers[0][0], self.best))
+        return float(max(held_out[cases].mean(), least))
 
     def _chosen_by(self, cases: Mask) -> Recipe:
         best = first = self._offers[0][0]

@@ -121,9 +121,13 @@ def _result(
 ) -> Tuned:
     metric, best = trials.metric, search.choice.best
     if not np.isfinite(trials.scores(best)).all():
-        raise trials.failure or InputError(f"{metric.title} is undefined on these images")
-    sign, scored = 1 if metric.higher_is_better else -1, [c.area > 0 for c in trials.cases]
-    score = sign * float(search.choice.held_out_scores()[scored].mean())
+        undefined = InputError(f"{metric.title} is undefined on these images")
+        raise trials.failures.get(repr(best), undefined)
+    sign, scored = (
+        1 if metric.higher_is_better else -1,
+        np.array([c.area > 0 for c in trials.cases]),
+    )
+    score = sign * search.choice.estimate(scored)
     baselines = {name: trials.scores(recipe) for name, recipe in search.baselines.items()}
     reference = "start" if "start" in baselines else DEFAULT_RECIPE
     if gain(trials.scores(best), baselines[reference], doubt=0) <= 0:
@@ -152,4 +156,4 @@ def _contradictions(trials: Trials, recipe: Recipe) -> Iterator[str]:
     if usual < 0.1:
         yield "the masks hardly follow the images, or contradict each other; check the pairs"
     elif odd and len({case.name for case in trials.cases}) > 1:
-        yield f"the mask of {' and '.join(dict.fromkeys(odd))} contradicts the others; check it"
+        yield f"a mask contradicts the others; check that of {' and '.join(dict.fromkeys(odd))}"
