@@ -20,7 +20,7 @@ from thframe_napari.previewing import Previewer
 from thframe_napari.views import View
 
 HELP = "Scribble on objects and background, or correct the mask, on one image or several."
-COLOURS = "#00e676", "#ff3dce"
+COLOURS = "#ffe600", "#ff3dce"  # both show on the preview's blue
 
 
 class TunePanel(QWidget):
@@ -174,5 +174,6 @@ class TunePanel(QWidget):
 
     def _set_running(self, is_running: bool) -> None:
         self.progress.setValue(0)
+        self.progress.setTextVisible(is_running)
         self.starter.setEnabled(not is_running)
         self.stopper.setEnabled(is_running)
