@@ -99,6 +99,17 @@ def test_the_outline_lies_on_the_object_in_the_given_axes(side):
     assert max(ax.images[0].get_array().shape) <= 1600
 
 
+def test_objects_that_were_split_are_outlined_apart():
+    y, x = np.mgrid[:30, :80]
+    pair = np.uint8(np.hypot(y - 10, abs(x - 39.5) - 13) < 15)
+    segmentation = thframe.segment(pair, {"extends": "otsu", "objects": "watershed"})
+    lines = plot.overlay(segmentation).collections[0].get_segments()
+    assert len(lines) == 2
+    for number, line in enumerate(lines, 1):
+        own = np.argwhere(segmentation.objects == number)[:, ::-1]
+        np.testing.assert_allclose([line.min(0), line.max(0)], [own.min(0) - 0.5, own.max(0) + 0.5])
+
+
 def test_a_stack_shows_a_plane_with_something_in_it():
     stack = np.zeros((7, *CELLS.shape), np.uint8)
     stack[5] = CELLS

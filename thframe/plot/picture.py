@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from thframe.core.arrays import Floats
 from thframe.core.runs import Runs
 from thframe.pipeline.outlines import plane_contours
 from thframe.pipeline.segmentation import Segmentation
@@ -26,6 +27,8 @@ def overlay(
     plane: int | None = None,
 ) -> "Axes":
     """Draw the image with the mask's outline, or with its classes in colour if there are many.
+
+    If the recipe splits objects, each has its own outline.
 
     Args:
         ax: Where to draw; by default, on a new figure. The coordinates are the image's pixels.
@@ -78,12 +81,26 @@ def draw_view(ax: "Axes", view: View, line_width: float = 0.8) -> None:
 
     _draw_pixels(ax, view, raster.painted(view))
     if raster.is_outlined(view):
-        points, bounds = plane_contours(Runs.for_tracing(view.mask))
+        points, bounds = _contours(view)
         points = (points + 0.5) * np.divide(view.shape, view.mask.shape) - 0.5
         lines = np.split(points[:, ::-1], bounds[1:-1])
         shade = colour(raster.mask_colour(view))
         width = line_width * np.clip(400 / max(view.shape), 0.6, 1)  # finer for finer detail
         ax.add_collection(LineCollection(lines, colors=[shade], lw=width), autolim=False)
+
+
+def _contours(view: View) -> tuple[Floats, list[int]]:
+    if view.objects is None:
+        return plane_contours(Runs.for_tracing(view.mask))
+    runs, numbers = Runs.of(view.objects > 0).divided(view.objects)
+    # Each object is traced in a band of rows of its own, apart from those that it touches.
+    band, order = runs.shape[0] + 1, np.argsort(numbers, kind="stable")
+    shape = band * (int(numbers.max(initial=0)) + 1), runs.shape[1]
+    points, bounds = plane_contours(
+        Runs(shape, runs.rows + band * numbers, runs.starts, runs.stops)[order]
+    )
+    points[:, 0] = (points[:, 0] + 0.5) % band - 0.5
+    return points, bounds
 
 
 def annotate_view(ax: "Axes", view: View) -> None:

@@ -81,6 +81,7 @@ class View:
             _stripe(rgb, ~cut(segmentation.prepared.valid))
         classes = len(segmentation.result.thresholds) + 1
         rows, columns = _as_rows(mask[windows[plane]], source.axes).shape
+        splits = segmentation.result.recipe.objects.splits and truth is None and classes == 2
         return cls(
             rgb,
             cut(mask),
@@ -92,6 +93,7 @@ class View:
             _caption(window, source),
             source.geometry,
             cut(np.asarray(segmentation.surface)) if with_surface else None,
+            cut(np.asarray(segmentation.objects)) if splits else None,
         )
 
     @classmethod
