@@ -24,6 +24,17 @@ COMMANDS = {
     "check": "check",
     "schema": "schema",
 }
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def _keep_freed_memory() -> None:
+    """Have glibc keep freed arrays for the next image, which would fault their pages in anew."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+            mallopt(M_MMAP_THRESHOLD, 32 << 20)
+            mallopt(M_TRIM_THRESHOLD, 128 << 20)
 
 
 class _Commands(click.Group):
@@ -57,5 +68,6 @@ def main() -> None:
 
     gc.set_threshold(100_000)  # imports make many objects and no garbage
     atexit.register(gc.freeze)  # nor is there a need to look for any on the way out
+    _keep_freed_memory()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # work is spread by input, not by matrix
     click.get_current_context().with_resource(expecting_calls(1))

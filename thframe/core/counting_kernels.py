@@ -3,13 +3,15 @@
 import numpy as np
 
 from thframe.core.arrays import Array, Integers
-from thframe.core.jit import kernel
+from thframe.core.jit import at, kernel
 from thframe.core.threads import map_slices
 
 BLOCK = 1 << 30  # 32-bit counters cannot overflow within a block
 PAIRS_FROM = 3 << 17
 RUN = 64
 BATCH = 1024
+DIGIT_BITS = 11
+DIGITS = 1 << DIGIT_BITS
 
 
 def tally(codes: Array) -> Integers:
@@ -122,3 +124,28 @@ def tally_cells(
                     missed[misses] = batch[i]
                     misses += 1
     return owners[:size], counts[:size], missed[:misses]
+
+
+@kernel()
+def sorted_below_infinity(values: Array) -> Array:
+    """Sort float32 values by their bits, in three passes. This overwrites them."""
+    keys, count, sign = values.view(np.uint32), 0, np.uint32(1 << 31)
+    places = np.zeros((3, DIGITS), np.uint32)
+    for n in range(len(values)):
+        if values[n] < np.inf:
+            key = np.uint32(~keys[n] if keys[n] & sign else keys[n] | sign)  # rises with the value
+            keys[at(count)] = key
+            count += 1
+            for digit in range(3):
+                places[digit, at(key >> DIGIT_BITS * digit & DIGITS - 1)] += 1
+    keys, spare = keys[:count], np.empty(count, np.uint32)
+    for digit in range(3):
+        next_place = places[digit].cumsum() - places[digit]
+        for key in keys:
+            bucket = at(key >> DIGIT_BITS * digit & DIGITS - 1)
+            spare[at(next_place[bucket])] = key
+            next_place[bucket] += 1
+        keys, spare = spare, keys
+    for n in range(count):
+        keys[n] = keys[n] ^ sign if keys[n] & sign else ~keys[n]
+    return keys.view(np.float32)

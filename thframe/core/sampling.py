@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from thframe.core.arrays import Floats
+from thframe.core.compiling import kernels, kernels_are_loaded
 from thframe.core.plan import Tile
 from thframe.core.tiled import Tiled
 from thframe.core.windows import Box, Shape, spread_windows, whole
@@ -33,6 +34,8 @@ def sample(values: Tiled, glimpse: bool = False) -> Floats:
 
 def ascending(values: Floats) -> Floats:
     """Return the values that are not NaN, in order."""
+    if values.dtype == np.float32 and values.size > FEWEST and kernels_are_loaded():
+        return kernels("core.counting").sorted_below_infinity(values.flatten())
     ordered = np.sort(values, axis=None)
     return ordered[: ordered.searchsorted(ordered.dtype.type(np.inf))]
 
