@@ -27,6 +27,7 @@ OPTIONS = {
     "drop-corners": [{"reach": "9px"}],
     "even-out": [{"gain": 0}],
     "expand": [{"share": 0.15}],
+    "fill-bays": [{"depth": 1, "radius": "3px"}],
     "fill-holes": [{}, {"area": "6px"}],
     "flatten": [{}, {"width": "22px", "widest": "50px", "relative": True, "follow": "5px"}],
     "open": [{"radius": "1.5px"}],

@@ -13,6 +13,7 @@ from thframe.steps.morphology import Close, Dilate, Expand, Open, SmoothOutline
 from thframe.steps.regions import (
     Central,
     DropCorners,
+    FillBays,
     FillHoles,
     Largest,
     RemoveFaint,
@@ -53,6 +54,7 @@ REFINE_STEPS = (
     Dilate,
     DropCorners,
     Expand,
+    FillBays,
     FillHoles,
     Largest,
     Open,

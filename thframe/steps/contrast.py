@@ -19,6 +19,8 @@ from thframe.steps.estimates import TINY, Heights, heights_of, percentile
 from thframe.steps.filters import gaussian, maximum, opening, slope_squared, wide_dilation
 from thframe.steps.layout import by_pixel
 
+EMPTY_FACTOR = 3  # on the least divisor, which lifts the cut over specks but not over a lone object
+
 
 @attrs.frozen(kw_only=True)
 class LocalContrast(Evening):
@@ -67,6 +69,12 @@ class ScaleToPeaks(LocalContrast):
     noise: float = option(
         13.0, "The least divisor, in standard deviations of the noise.", minimum=0, maximum=1e6
     )
+    empty: float = option(
+        0.0,
+        "Triples that if the typical object is under this many deviations, as on an empty field.",
+        minimum=0,
+        maximum=1e6,
+    )
 
     def local_heights(self, values: Tiled, part: Source, overall: Heights) -> tuple[Tiled, float]:
         reach = pixels(part, self.reach)
@@ -80,7 +88,9 @@ class ScaleToPeaks(LocalContrast):
             local *= self.strength
             return np.exp(local, out=local) * overall.typical
 
-        return grid.enlarge(peaks.map(divisor)), self.noise * overall.noise
+        # If most of what clears the noise barely does, its highest specks are no objects either.
+        factor = EMPTY_FACTOR if overall.typical < self.empty * overall.noise else 1
+        return grid.enlarge(peaks.map(divisor)), factor * self.noise * overall.noise
 
 
 @attrs.frozen(kw_only=True)

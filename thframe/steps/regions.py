@@ -21,9 +21,9 @@ from thframe.core.step import RefineStep
 from thframe.core.tiled import Tiled, together
 from thframe.core.units import Length, Size
 from thframe.core.windows import Box
-from thframe.steps.base import MaskFilter, pixels
+from thframe.steps.base import MaskFilter, objects_high, pixels, times
 from thframe.steps.estimates import median
-from thframe.steps.filters import ROUNDING
+from thframe.steps.filters import ROUNDING, dilation
 from thframe.steps.layout import as_floats, as_volume
 
 OUTLINE_PIXELS = 1 << 19  # read along each axis for the median step across an outline
@@ -205,6 +205,37 @@ class FillHoles(MaskFilter):
         if self.area is not None:
             is_hole &= gaps.sums["area"] <= part.header.size_in_pixels(self.area) * (1 + ROUNDING)
         return mask.map(np.logical_or, gaps.mask(is_hole)) if is_hole.any() else mask
+
+
+@attrs.frozen(kw_only=True)
+class FillBays(MaskFilter):
+    """After `scale-to-peaks`, fills dim patches that the mask borders on most sides.
+
+    A disc must fit in the patch, so the slope of an edge and the neck between two objects stay.
+    """
+
+    name = "fill-bays"
+
+    depth: float = option(
+        0.17, "How far under the outline a patch may lie, in local heights.", minimum=0, maximum=1
+    )
+    radius: float | Length = option(0.12, "The disc's radius; 3px at least.", above=0, maximum=100)
+
+    def refine(self, mask: Tiled, part: Source) -> Tiled:
+        mask, radii = stored(mask), pixels(part, self.radius, least=3)
+        lit = objects_high(part)(part.values).map(lambda tile: tile > -self.depth)
+        # A darker spot, such as a nucleolus, is part of its patch.
+        lit = FillHoles(area=Size(f"{math.prod(times(2, radii)):f}px")).refine(lit, part)
+        dim = stored(lit.map(np.greater, mask))
+        cores = stored(dilation(dim.map(np.logical_not), radii).map(np.logical_not))
+        if not any(cores.gather(lambda _, tile: tile.any())):
+            return mask
+        # A wider disc on the way back takes in the patch's corners.
+        patches = stored(dilation(cores, times(1.5, radii)).map(np.logical_and, dim))
+        votes = mask.map(lambda inside, is_dim: np.float32(2) * inside + is_dim - 1, dim)
+        rimmed = Regions(dilation(patches, pixels(part, "1px")), {"votes": votes})
+        bays = rimmed.mask(rimmed.sums["votes"] > 0).map(np.logical_and, patches)
+        return mask.map(np.logical_or, bays)
 
 
 def _greatest(values: Floats) -> Mask:
