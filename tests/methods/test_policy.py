@@ -3,7 +3,7 @@
 import dask.array
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import thframe
@@ -243,6 +243,7 @@ def test_a_shift_or_another_type_gives_one_mask(name, pixels, shift, dtype):
 
 @every
 @given(pixels=st.lists(st.floats(), min_size=1, max_size=12))
+@example(pixels=[0.0, 1.0, 1.0, 1.0, 1.0, 2.0, 2.0**54])
 def test_any_floats_give_finite_thresholds(name, pixels):
     found = run(name, np.array(pixels))
     assert np.isfinite(found.result.thresholds).all()

@@ -17,6 +17,7 @@ TAIL = 0.005
 OUTLIER_SPANS = 3
 DRIFT = 0.25  # of a step; rounding moves levels this far in a stretch from 8 bits to 10
 GAP_RATIO = 2.5  # neighbouring gaps differ less than this, even with a level missing
+FINEST_GAP = 1e-14  # of the span; a level would have no width left after rounding
 REGULAR_FRACTION = 0.75  # of the pixels; among random values, 0.43 have such gaps
 
 
@@ -36,6 +37,8 @@ def is_warped(histogram: Histogram, step: float = 0) -> bool:
     if histogram.width or len(histogram.values) < 3:
         return False
     gaps, counts = np.diff(histogram.values), histogram.counts[1:-1]
+    if gaps.min() < FINEST_GAP * gaps.sum():
+        return False
     narrower, wider = np.minimum(gaps[:-1], gaps[1:]), np.maximum(gaps[:-1], gaps[1:])
     is_regular = (wider < GAP_RATIO * narrower) & (narrower > 1.5 * step)
     return bool(counts[is_regular].sum() > REGULAR_FRACTION * counts.sum())

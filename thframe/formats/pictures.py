@@ -148,10 +148,11 @@ def _is_lossy_webp(data: bytes) -> bool:
 
 
 def _transparent_colour(picture: Any) -> Any:
-    """Pillow stretches gray values of 2 and 4 bits to 8, but not the transparent one."""
+    """Pillow stretches gray of 2 and 4 bits to 8, but some releases not the transparent one."""
     key = picture.info.get("transparency")
     if key is not None and picture.format == "PNG":
-        return key * {"L;2": 85, "L;4": 17}.get(picture.tile[0][3], 1)
+        factor = {"L;2": 85, "L;4": 17}.get(picture.tile[0][3])
+        return key * factor if factor and key < factor else key
     return key
 
 
