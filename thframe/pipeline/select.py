@@ -56,11 +56,15 @@ def count_histogram(histogram: Histogram, recipe: Recipe) -> Counted:
     return Counted(histogram, "dark" if recipe.foreground == "dark" else "bright")
 
 
-def select(counted: Counted, recipe: Recipe, seed: int) -> tuple[Result, Surface | None]:
-    """Run the recipe's selector. A surface is no part of the result, as it holds the image."""
+def checked_seed(seed: int) -> int:
     if not (type(seed) is int or isinstance(seed, np.integer)) or seed < 0:
         raise RecipeError(f"the seed must be a whole number from 0, not {seed!r}")
-    seed = int(seed)
+    return int(seed)
+
+
+def select(counted: Counted, recipe: Recipe, seed: int) -> tuple[Result, Surface | None]:
+    """Run the recipe's selector. A surface is no part of the result, as it holds the image."""
+    seed = checked_seed(seed)
     solver = RecipeSolver(recipe, seed)
     seen: list[Floats] = []
 

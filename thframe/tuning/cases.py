@@ -1,5 +1,6 @@
 """The labelled images as the cases of a cross-validation, and small copies of them."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from functools import cached_property
@@ -110,7 +111,7 @@ def _parts(case: Case) -> list[Case]:
     bounds = np.unique([0, *cuts, shape[axis]]).tolist()
     boxes = [
         (*whole(shape[:axis]), slice(start, stop), *whole(shape[axis + 1 :]))
-        for start, stop in zip(bounds, bounds[1:], strict=False)  # noqa: RUF007
+        for start, stop in itertools.pairwise(bounds)
     ]
     return [case.only_in(box) for box in boxes]
 

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from thframe.core.errors import InputError, RecipeError
 from thframe.core.metric import Metric
 from thframe.core.problem import Optimizer
+from thframe.pipeline.select import checked_seed
 from thframe.recipe import Recipe, RecipeSource, load_recipe
 from thframe.recipe.loading import DEFAULT_RECIPE
 from thframe.recipe.structure import structure
@@ -64,15 +65,12 @@ def tune(
         pixel_size: As in `threshold`.
         progress: Is often called with the fraction that is done. If it returns True, tuning stops.
     """
-    if not (type(seed) is int or isinstance(seed, np.integer)) or seed < 0:
-        raise RecipeError(f"the seed must be a whole number from 0, not {seed!r}")
+    seed = checked_seed(seed)
     if time is not None and not (isinstance(time, int | float) and time > 0):
         raise RecipeError(f"the time must be a number of seconds above 0, not {time!r}")
     deadline = monotonic() + (time or math.inf)
-    metric, optimizer = (
-        structure(metric, Metric, "metric"),
-        structure(optimizer, Optimizer, "optimizer"),
-    )  # type: ignore[type-abstract]
+    metric = structure(metric, Metric, "metric")
+    optimizer = structure(optimizer, Optimizer, "optimizer")
     _check(metric, optimizer)
     given = None if start is None else load_recipe(start)
     notes: list[str] = []
@@ -80,7 +78,7 @@ def tune(
     cases = read_cases(pairs_of(images, masks), Labels(scribbles, full_masks), opener, notes.append)
     if not (given and given.dimensions == 3):
         cases = [with_few_planes(case) for case in cases]
-    search = Search(trials := Trials(in_folds(cases), metric, int(seed)), optimizer, given)
+    search = Search(trials := Trials(in_folds(cases), metric, seed), optimizer, given)
 
     count = itertools.count(1)
 
@@ -92,9 +90,8 @@ def tune(
 
     trials.between, stopped = between, "finished"
     try:
-        with threadpool_limits(
-            1, "blas"
-        ):  # the folds have a thread each, and sums keep their order
+        # The folds have a thread each, and sums then keep their order.
+        with threadpool_limits(1, "blas"):
             search.run()
     except KeyboardInterrupt:
         stopped = "interrupted"
@@ -123,10 +120,8 @@ def _result(
     if not np.isfinite(trials.scores(best)).all():
         undefined = InputError(f"{metric.title} is undefined on these images")
         raise trials.failures.get(repr(best), undefined)
-    sign, scored = (
-        1 if metric.higher_is_better else -1,
-        np.array([c.area > 0 for c in trials.cases]),
-    )
+    sign = 1 if metric.higher_is_better else -1
+    scored = np.array([case.area > 0 for case in trials.cases])
     score = sign * search.choice.estimate(scored)
     baselines = {name: trials.scores(recipe) for name, recipe in search.baselines.items()}
     reference = "start" if "start" in baselines else DEFAULT_RECIPE
